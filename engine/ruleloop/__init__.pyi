@@ -1,0 +1,14 @@
+from .diagnostics import Diagnostic as Diagnostic
+from .diagnostics import Problem as Problem
+from .diagnostics import ProblemError as ProblemError
+from .diagnostics import RulesetError as RulesetError
+from .errors import ApiError as ApiError
+from .errors import MessageError as MessageError
+from .errors import RuleloopError as RuleloopError
+from .errors import StoreError as StoreError
+from .errors import ToolError as ToolError
+from .routers import RouteChoice as RouteChoice
+from .routers import Router as Router
+from .routers import RouteRequest as RouteRequest
+from .routers import RouterFactory as RouterFactory
+from .routers import RouteSummary as RouteSummary

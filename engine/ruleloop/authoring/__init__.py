@@ -1,0 +1,1 @@
+"""Judging a ruleset before it ships, and seeing what it did afterwards."""

@@ -1,0 +1,1 @@
+"""Files in, one immutable compiled `Ruleset` out."""
