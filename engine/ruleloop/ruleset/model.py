@@ -1,0 +1,164 @@
+"""A compiled ruleset: checked, immutable and safe to share. Durations are in seconds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from ruleloop.actions import Action, Signature
+from ruleloop.diagnostics import Place
+from ruleloop.language import Expression, Template, Type
+from ruleloop.routers import Router, RouteSummary
+from ruleloop.rules.contracts import Contract
+from ruleloop.rules.facts import FactReader
+from ruleloop.rules.filters import FilterSet, Scan
+from ruleloop.rules.tables import Decision, Table
+from ruleloop.registry import Registry
+from ruleloop.ruleset.phrases import Phrases
+from ruleloop.ruleset.steps import Block, Call, Wording
+from ruleloop.text import Pattern
+
+Keep = Literal["turn", "task", "session"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field:
+    """One entry of `fields`. A constant keeps its `value` in `default`. The keys of one object share a `keep`."""
+
+    name: str
+    place: Place
+    type: Type
+    default: Any = None
+    constant: bool = False
+    ask: Wording | None = None
+    extract: Pattern | None = None
+    keep: Keep = "task"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Requirement:
+    place: Place
+    condition: Expression
+    otherwise: Wording | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trip:
+    """When a breaker opens, and for how long."""
+
+    threshold: int
+    within: float
+    cooldown: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool:
+    """`action` is None where only a recorded `signature` stands in for the plugin."""
+
+    name: str
+    place: Place
+    action_name: str
+    action: Action | None
+    signature: Signature
+    config: Mapping[str, Any]
+    contract: Contract
+    pinned: Mapping[str, Template]
+    before: tuple[Call, ...] = ()
+    requires: tuple[Requirement, ...] = ()
+    confirm: Wording | None = None
+    states_confirm: bool = False
+    into: str | None = None
+    repeatable: bool = False
+    retry: int = 0
+    cache: float | None = None
+    timeout: float | None = None
+    errors: Mapping[str, str]
+    fails_when: Expression | None = None
+    breaker: Trip | None = None
+    fallback: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Route:
+    name: str
+    place: Place
+    summary: RouteSummary
+    when: Expression | None = None
+    priority: int = 0
+    interrupt: bool = False
+    do: Block
+
+
+@dataclass(frozen=True, kw_only=True)
+class Routing:
+    chain: tuple[tuple[str, Router], ...]
+    fallback: str | None = None
+    on_escalate: str | None = None
+    notify: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Breaker:
+    """`count` is `messages`, `blocked`, `tool_error` or a filter's name. `route` goes with `then: run`."""
+
+    name: str
+    place: Place
+    count: str
+    per: Literal["session", "user", "address", "all"]
+    trip: Trip
+    then: Literal["clear_history", "rules_only", "block", "run"]
+    route: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    max_steps: int = 50
+    no_progress: int = 3
+    step_timeout: float = 30.0
+    task_timeout: float = 300.0
+    idle: float = 900.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Ruleset:
+    """What `ruleloop.load` returns.
+
+    `sources` holds the bytes of every file that was compiled, by its path from `folder`, with the main file first.
+    `types` holds every top-level name that a condition may read, and `results` those that an `into` or `as` writes.
+    """
+
+    name: str
+    digest: str
+    folder: Path
+    sources: Mapping[str, bytes]
+    plugins: Registry
+    zone: ZoneInfo
+    fields: Mapping[str, Field]
+    types: Mapping[str, Type]
+    results: frozenset[str]
+    facts: FactReader
+    input_filters: FilterSet
+    output_filters: FilterSet
+    result_filters: FilterSet
+    block_replies: Mapping[str, Wording]
+    tables: Mapping[str, Table]
+    tools: Mapping[str, Tool]
+    routes: Mapping[str, Route]
+    routing: Routing
+    breakers: tuple[Breaker, ...]
+    limits: Limits
+    phrases: Phrases
+
+    def decide(
+        self, table: str, facts: Mapping[str, Any], *, now: datetime | str | None = None, explain: bool = False
+    ) -> Decision:
+        """Consult a table. With `explain`, the decision says why each rule did or did not fire."""
+        raise NotImplementedError
+
+    def scan(self, text: str) -> Scan:
+        """Run the input filters over a text."""
+        raise NotImplementedError
