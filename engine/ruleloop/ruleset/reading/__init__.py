@@ -1,0 +1,1 @@
+"""Reads a YAML file against a schema, into typed nodes and diagnostics."""
