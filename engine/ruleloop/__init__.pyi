@@ -20,5 +20,8 @@ from .routers import Router as Router
 from .routers import RouteRequest as RouteRequest
 from .routers import RouterFactory as RouterFactory
 from .routers import RouteSummary as RouteSummary
+from .ruleset.load import load as load
+from .ruleset.model import Ruleset as Ruleset
 from .secrets import Secret as Secret
 from .secrets import check_host as check_host
+from .text import TermMatcher as TermMatcher

@@ -1,0 +1,108 @@
+"""An author's regular expression, for a filter or for a field's `extract`."""
+
+from __future__ import annotations
+
+import re
+
+import re2
+
+from ruleloop.diagnostics import Problem, ProblemError
+from ruleloop.text.characters import well_formed
+from ruleloop.text.dialect import Dialect
+from ruleloop.text.folding import CASELESS, ORDINARY_WIDTH, Match, restore
+from ruleloop.text.searching import FRAMED_CELL, Found, Program, Search
+from ruleloop.text.words import end_of_word, splits_word
+
+# Each kind of place where \b, ^ or $ could let a pattern match nothing at all.
+_EMPTY_PLACES = ((b"", 0), (b"a", 0), (b"a", 1), (b"aa", 1))
+# A rejected match is searched again from its second word, unless that would make the search quadratic.
+_LONGEST_RETRIED = 200
+
+_BRACKET_HINT = r"For the bracket itself, write \( or \)."
+_SIZE_HINT = "Use smaller counts (1000 at most), or + for any number, or split it into several patterns."
+# By the words that RE2's own message begins with.
+_FAULTS = {
+    "missing )": ("A ( is never closed.", _BRACKET_HINT),
+    "unexpected )": ("A ) has no ( before it.", _BRACKET_HINT),
+    "no argument": ("A *, + or ? has nothing before it to repeat.", r"Write .* for any text, or \* for a star."),
+    "bad repetition": ("Two repeat signs follow each other.", r"Remove one, or put \ before it for the sign itself."),
+    "invalid repetition": ("A count in {braces} is too large, or runs backwards.", _SIZE_HINT),
+    "pattern too large": ("This pattern is too large.", _SIZE_HINT),
+    "invalid character class": (
+        "A range runs backwards, or a class of characters has an unknown name.",
+        r"Write ranges as [a-z] and scripts as \p{Han}. For a hyphen in [square brackets], write \-.",
+    ),
+    "invalid perl": ("A (? is followed by something unknown.", "Use (?:...), (?P<name>...), (?i), (?m) or (?s)."),
+}
+
+
+class Pattern:
+    """Matches whatever the width, accent encoding, invisible characters or runs of white space, in linear time."""
+
+    def __init__(self, source: str, *, fold_case: bool) -> None:
+        self.source = source
+        self._folding = CASELESS if fold_case else ORDINARY_WIDTH
+        self._program = self._compile(framed=False)
+        self._beyond_ascii = self._compile(framed=True) if re.search(r"\\[bB]", source) else self._program
+        # As in Python, $ overlooks a final line break.
+        self._overlooked = "\n" if "$" in source and r"\n" not in source else ""
+        if any(self._program.regexp.fullmatch(text, at, at) for text, at in _EMPTY_PLACES):
+            message = "This pattern matches even where there is no text."
+            hint = "Make it need at least one visible character: write + in place of *, or remove a ? or a stray |."
+            raise ProblemError(Problem("empty-pattern", message, hint))
+
+    def __repr__(self) -> str:
+        return f"Pattern({self.source!r}, fold_case={self._folding.folds_case})"
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """The start and end, in the original text, of each match's group 1, or else of the whole match."""
+        folded, edits = self._folding.apply(text)
+        search = self._search(folded)
+        matches: list[Match] = []
+        position = 0
+        while found := search.first_from(position):
+            matches.append((0, found.wanted_start, found.wanted_end))
+            position = found.end
+        # The ends of an empty group cross if invisible characters lie there.
+        return [(min(start, end), end) for _, start, end in restore(matches, edits)]
+
+    def extract(self, text: str) -> list[str]:
+        """The distinct values in the text, at ordinary width. None is part of a word that the pattern doesn't cover."""
+        folded, _ = self._folding.apply(text)
+        search = self._search(folded)
+        values = []
+        position = 0
+        while found := search.first_from(position):
+            position = end_of_word(folded, found.end) if _cut_at_end(found, folded) else found.end
+            # `\d{4}|\d{6}` prefers four digits, but can take a word of six.
+            whole = search.exactly(found.start, position) if position > found.end else found
+            if whole and not _cut_at_start(whole, folded):
+                values.append(folded[whole.wanted_start : whole.wanted_end])
+            elif found.end - found.start <= _LONGEST_RETRIED:
+                position = end_of_word(folded, found.start + 1)
+        return list(dict.fromkeys(filter(None, values)))
+
+    def _search(self, folded: str) -> Search:
+        program = self._program if folded.isascii() else self._beyond_ascii
+        return Search(program, folded.removesuffix(self._overlooked))
+
+    def _compile(self, *, framed: bool) -> Program:
+        dialect = Dialect(self._folding, FRAMED_CELL) if framed else Dialect(self._folding)
+        try:
+            syntax = dialect.translate(well_formed(self.source))
+            return Program(syntax, fold_case=self._folding.folds_case, framed=framed)
+        except re2.error as error:
+            raise ProblemError(_problem(error.args[0].decode(errors="replace"))) from None
+
+
+def _cut_at_start(found: Found, folded: str) -> bool:
+    return all(splits_word(folded, position) for position in range(found.start, found.wanted_start + 1))
+
+
+def _cut_at_end(found: Found, folded: str) -> bool:
+    return all(splits_word(folded, position) for position in range(found.wanted_end, found.end + 1))
+
+
+def _problem(fault: str) -> Problem:
+    other = (f"This pattern cannot be read ({fault}).", r"For a backslash itself, write \\.")
+    return Problem("bad-pattern", *next((words for key, words in _FAULTS.items() if fault.startswith(key)), other))
