@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import math
 import subprocess
 import sys
 from contextlib import asynccontextmanager, contextmanager
@@ -115,10 +116,10 @@ def test_a_default_that_json_cannot_say_or_that_breaks_its_hint_is_left_to_pytho
     unset = object()
 
     @ruleloop.action
-    def find(limit: int = None, after=unset):  # noqa: RUF013
-        return [limit, after is unset]
+    def find(limit: int = None, after=unset, under: float = math.inf):  # noqa: RUF013
+        return [limit, after is unset, under > 1]
 
-    assert through_contract(find, {}) == [None, True]
+    assert through_contract(find, {}) == [None, True, True]
 
 
 def test_other_arguments_are_refused_unless_the_action_takes_them():
@@ -177,6 +178,18 @@ def test_a_declared_config_is_checked_at_load_and_typed_at_the_call():
     assert found["unknown-key"].hint == 'Did you mean "region"?'
 
 
+def test_a_config_whose_own_check_fails_is_a_load_error():
+    @dataclass
+    class Region:
+        name: str
+
+        def __post_init__(self):
+            self.port = {"eu": 443}[self.name]
+
+    (problem,) = problems_of(ruleloop.action(config=Region)(lambda: None), {"name": "mars"})
+    assert "mars" in problem.message
+
+
 def test_a_secret_in_a_declared_config_is_judged_when_it_is_read():
     @ruleloop.action(config=Settings)
     def where(call: Call): ...
@@ -218,6 +231,12 @@ def test_results_become_plain_and_decimals_stay_exact():
         "fast": {"fullName": "Ann", "born": "1990-05-06"},
         "rest": [["a", "b"], str(UUID(int=0)), 0.5, {"ok": True}],
     }
+
+
+@pytest.mark.parametrize("value", ["text", 7, 0.5])
+def test_a_subclass_becomes_its_plain_type(value):
+    plain = plain_result(type("Special", (type(value),), {})(value))
+    assert (plain, type(plain)) == (value, type(value))
 
 
 def test_results_that_json_cannot_say_are_refused():

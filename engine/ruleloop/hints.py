@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, Any, NotRequired, get_type_hints
+from typing import Annotated, Any, NotRequired, cast, get_type_hints
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -16,7 +16,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaV
 from pydantic_core import ErrorDetails, core_schema
 from typing_extensions import TypedDict
 
-from ruleloop.actions import ArgumentError, Call
+from ruleloop.actions import ArgumentError, Call, ResultError, plain_result
 from ruleloop.diagnostics import Problem, ProblemError, did_you_mean
 from ruleloop.errors import ToolError
 from ruleloop.secrets import Secret
@@ -58,6 +58,9 @@ class Hints:
             faults = [f for f in error.errors() if f["type"] in _UNKNOWN_KEY or not isinstance(f["input"], Secret)]
             if faults:
                 raise ProblemError(*(_config_problem(fault, known) for fault in faults)) from None
+        except Exception as error:  # From the type's own checks: pydantic catches only some kinds.
+            message = f"The action cannot take this config: {type(error).__name__}: {error}."
+            raise ProblemError(Problem("bad-config", message, "Check it against the plugin's manual.")) from error
 
 
 def read_hints(name: str, function: Callable[..., Any], config_type: type | None) -> Hints:
@@ -95,8 +98,8 @@ def _read(function: Callable[..., Any], config_type: type | None) -> Hints:
     del parameters["title"]
     for name, default in defaults.items():
         # A default that JSON cannot say is left to Python.
-        with suppress(ValueError):
-            parameters["properties"][name]["default"] = _SchemaWriter().encode_default(default)
+        with suppress(ValueError, ResultError):
+            parameters["properties"][name]["default"] = plain_result(_SchemaWriter().encode_default(default))
     returns = _schema(TypeAdapter(hints["return"]), "serialization") if "return" in hints else None
     config = _object_of({"config": config_type}, False, function.__module__) if config_type else None
     return Hints(parameters, returns or None, call_name, arguments.validator.validate_python, config)
@@ -104,7 +107,7 @@ def _read(function: Callable[..., Any], config_type: type | None) -> Hints:
 
 def _object_of(hints: dict[str, Any], takes_any: bool, module: str) -> TypeAdapter[Any]:
     """Unlike a model, a TypedDict has no attributes for a key such as `json` or `schema` to collide with."""
-    typed_dict: Any = TypedDict("Arguments", hints)  # type: ignore[misc]
+    typed_dict = cast("Any", TypedDict)("Arguments", hints)
     typed_dict.__module__ = module
     typed_dict.__pydantic_config__ = ConfigDict(extra="allow" if takes_any else "forbid", protected_namespaces=())
     return TypeAdapter(typed_dict)

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 from ruleloop.diagnostics import Problem, ProblemError, did_you_mean
 from ruleloop.errors import RuleloopError
 from ruleloop.language import ANY, Misfit, Type, fit, show, to_plain, type_from_schema
-from ruleloop.rules.schemas import VALUE, Schema, compile_schema, definitions, joined
+from ruleloop.rules.schemas import VALUE, Schema, compile_schema, joined
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError, Validator
@@ -39,7 +39,11 @@ class Arguments:
 
 
 class Contract:
-    """`parameters`, `required` and `defaults` go by our names. `open` says that other names may be passed too."""
+    """`parameters`, `required` and `defaults` go by our names.
+
+    `open` says that the schema allows other names. One that lists its parameters and is silent on others does, yet
+    such a name in a ruleset is surely a slip: `invites_others` is then false.
+    """
 
     def __init__(
         self,
@@ -97,28 +101,28 @@ class Contract:
         others = [part[key] is not False for part in parts for key in _CLOSERS if key in part]
         patterned = any(part.get("patternProperties") for part in branches)
         self.open = patterned or all(others)
-        # A schema that lists its parameters and is silent on others allows them, but mapping to one is surely a slip.
-        invites_others = self.open and (patterned or bool(others) or not listed)
-        if problems := list(self._mapping_problems(declared, required, invites_others)):
+        self.invites_others = self.open and (patterned or bool(others) or not listed)
+        if problems := list(self._mapping_problems(declared, required)):
             raise ProblemError(*problems)
 
         self.required = tuple(dict.fromkeys(self._ours.get(name, name) for name in required))
         self.parameters: dict[str, Type] = dict.fromkeys(self._theirs, ANY)
         self.defaults: dict[str, Any] = {}
+        types = type_from_schema(schema).keys
         for theirs, part in declared.items():
             if theirs in self._theirs and theirs not in self._ours:
                 continue  # Its name now stands for another parameter.
             name = self._ours.get(theirs, theirs)
-            self.parameters[name] = type_from_schema(definitions(schema) | part) if isinstance(part, dict) else ANY
+            self.parameters[name] = types.get(theirs, ANY)
             for default in _fitting_default(theirs, joined(part, schema), validator):
                 with suppress(Misfit):
                     self.defaults[name] = fit(default, self.parameters[name], ZoneInfo("UTC"))
         return validator
 
-    def _mapping_problems(self, declared: Schema, required: list[str], invites_others: bool) -> Iterator[Problem]:
+    def _mapping_problems(self, declared: Schema, required: list[str]) -> Iterator[Problem]:
         for ours, theirs in self._theirs.items():
             path = ("param_mapping", ours)
-            if theirs not in declared and not invites_others:
+            if theirs not in declared and not self.invites_others:
                 hint = did_you_mean(theirs, declared, f"Its parameters are: {', '.join(declared) or 'none'}.")
                 if ours in declared:
                     hint = f'Our name goes first, then the API\'s: write "{theirs}: {ours}".'

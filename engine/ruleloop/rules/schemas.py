@@ -133,7 +133,7 @@ def _slip(keyword: str, value: Any, root: Schema) -> tuple[str, str, str] | None
     if keyword in _REFERENCES and not value.startswith("#"):
         return "outside-ref", f'A schema cannot read "{value}" from elsewhere.', 'Copy that schema under "$defs".'
     if keyword in _REFERENCES and _target(value, root) is None:
-        known = [f"#/{key}/{name}" for key, names in definitions(root).items() for name in names]
+        known = [f"#/{key}/{name}" for key, names in _definitions(root).items() for name in names]
         return "dangling-ref", f'"{value}" leads to nothing.', did_you_mean(value, known, 'Define it under "$defs".')
     if keyword == "type" and value not in _TYPES:
         otherwise = f'Use one of: {", ".join(_TYPES)}. A date is a string with "format: date".'
@@ -143,5 +143,5 @@ def _slip(keyword: str, value: Any, root: Schema) -> tuple[str, str, str] | None
     return None
 
 
-def definitions(root: Schema) -> Schema:
+def _definitions(root: Schema) -> Schema:
     return {key: root[key] for key in ("$defs", "definitions") if isinstance(root.get(key), dict)}
