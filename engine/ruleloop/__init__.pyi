@@ -14,6 +14,7 @@ from .errors import MessageError as MessageError
 from .errors import RuleloopError as RuleloopError
 from .errors import StoreError as StoreError
 from .errors import ToolError as ToolError
+from .files import Files as Files
 from .hooks import hookimpl as hookimpl
 from .routers import RouteChoice as RouteChoice
 from .routers import Router as Router
@@ -24,4 +25,5 @@ from .ruleset.load import load as load
 from .ruleset.model import Ruleset as Ruleset
 from .secrets import Secret as Secret
 from .secrets import check_host as check_host
+from .sheets.records import read_records as read_records
 from .text import TermMatcher as TermMatcher

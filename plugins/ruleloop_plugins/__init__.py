@@ -2,8 +2,15 @@
 
 import ruleloop
 from ruleloop_plugins.http import Http
+from ruleloop_plugins.lookup import Lookup
+from ruleloop_plugins.rules_router import RulesRouter
 
 
 @ruleloop.hookimpl
 def ruleloop_actions() -> list[ruleloop.Action]:
-    return [Http()]
+    return [Http(), Lookup()]
+
+
+@ruleloop.hookimpl
+def ruleloop_routers() -> list[ruleloop.RouterFactory]:
+    return [RulesRouter]
