@@ -92,6 +92,11 @@ class Dialect:
     def translate(self, source: str) -> str:
         return "".join(self._token(token.lastgroup or "", token[0]) for token in _TOKEN.finditer(source))
 
+    @property
+    def _space(self) -> str:
+        """What a typed space stands for. A filter sees through line breaks, but an extracted value ends at one."""
+        return _SPACE if self.folding.folds_case else "[:blank:]"
+
     def _token(self, kind: str, token: str) -> str:
         match kind:
             case "look_around" | "back_reference":
@@ -132,7 +137,7 @@ class Dialect:
             return self._either(one) if members.holds_space else self._either(self._run(" "), one)
         choices = [self._literal(folded) for folded in members.longer]
         if members.holds_space:
-            choices.append(self._run(f"[{_SPACE}]"))
+            choices.append(self._run(f"[{self._space}]"))
         return self._either(*choices, *([self.cell.format(f"[{listed}]")] if listed else []))
 
     def _add(self, member: re.Match[str], members: _Members) -> None:
@@ -151,9 +156,9 @@ class Dialect:
             if len(folded) > 1:
                 members.longer.append(folded)
             elif folded:
-                # A space stands for any white space, unless it is merely where a range begins.
+                # A space stands for more than itself, unless it is merely where a range begins.
                 typed_space = folded == " " and not member["high"]
-                members.syntax.append(_SPACE if typed_space else _escape(ord(folded)))
+                members.syntax.append(self._space if typed_space else _escape(ord(folded)))
                 members.holds_space |= folded == " "
 
     def _fold(self, text: str) -> str:

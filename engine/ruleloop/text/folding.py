@@ -15,12 +15,15 @@ Match = tuple[int, int, int]
 Edit = tuple[int, int, int, int]
 """A stretch that was rewritten: its start and end in the new text, then in the old."""
 
-# Most messages hold nothing but ASCII and these, which fold to themselves: punctuation, kana, Chinese and emoji.
+# Most messages hold nothing but ASCII and these, which fold to themselves: punctuation, kana, Han, Hangul, emoji.
 _SETTLED = (
-    "\t-\r -~£¥°·–—“”•€\u2600-\u27bf、。〈-】\u3041-\u3096\u30a1-\u30fe\u4e00-\u9fff\uac00-\ud7a3\U0001f300-\U0001faff"
+    "\t-\r -~£¥°·–—“”•€、。〈-】"
+    "\u3041-\u3096\u30a1-\u30fe\u4e00-\u9fff\uac00-\ud7a3\u2600-\u27bf\u2b50\U0001f300-\U0001faff"
 )
 _UNSETTLED_RUN = re.compile(f"[^{_SETTLED}][^{_SETTLED}]*")
 _COMMON_PUNCTUATION = "，？！：’"
+# More punctuation, and the selectors and joiners that follow an emoji, change when folded but part the same words.
+_CHANGES_WORDS = re.compile(f"[^{_SETTLED}{_COMMON_PUNCTUATION}‘…；（）](?<![^\0-~][\ufe0f\u200d])")
 
 # In a draft, these stand for the characters that do not fold one to one.
 _EXPANDS, _JOINS, _VANISHES = "\0", "\1", "\2"
@@ -88,6 +91,11 @@ ORDINARY_WIDTH = Folding(ordinary_width)
 def fold(text: str) -> str:
     """The form that terms are matched in: no letter case, width, invisible characters or runs of white space."""
     return " ".join(CASELESS.apply(text)[0].split())
+
+
+def has_plain_words(text: str) -> bool:
+    """Whether the spaced words of a text are all ASCII, and folding would change nothing in them but letter case."""
+    return _CHANGES_WORDS.search(text) is None
 
 
 def squeeze(folded: str) -> tuple[str, list[Edit]]:

@@ -15,7 +15,7 @@ from ruleloop.text.words import end_of_word, splits_word
 
 # Each kind of place where \b, ^ or $ could let a pattern match nothing at all.
 _EMPTY_PLACES = ((b"", 0), (b"a", 0), (b"a", 1), (b"aa", 1))
-# A rejected match is searched again from its second word, unless that would make the search quadratic.
+# A match that starts inside a word is sought again from the next, unless that would make the search quadratic.
 _LONGEST_RETRIED = 200
 
 _BRACKET_HINT = r"For the bracket itself, write \( or \)."
@@ -50,6 +50,7 @@ class Pattern:
             message = "This pattern matches even where there is no text."
             hint = "Make it need at least one visible character: write + in place of *, or remove a ? or a stray |."
             raise ProblemError(Problem("empty-pattern", message, hint))
+        self._unexpanded = Pattern(f"(?i){source}", fold_case=False) if fold_case else None
 
     def __repr__(self) -> str:
         return f"Pattern({self.source!r}, fold_case={self._folding.folds_case})"
@@ -64,7 +65,11 @@ class Pattern:
             matches.append((0, found.wanted_start, found.wanted_end))
             position = found.end
         # The ends of an empty group cross if invisible characters lie there.
-        return [(min(start, end), end) for _, start, end in restore(matches, edits)]
+        spans = [(min(start, end), end) for _, start, end in restore(matches, edits)]
+        # Folded, "ß" counts as two, and `\S{8}` would leave the end of a secret showing. So also read it as one.
+        if self._unexpanded and any(end - start > 1 for start, end, _, _ in edits):
+            return _merged(spans + self._unexpanded.spans(text))
+        return spans
 
     def extract(self, text: str) -> list[str]:
         """The distinct values in the text, at ordinary width. None is part of a word that the pattern doesn't cover."""
@@ -78,7 +83,7 @@ class Pattern:
             whole = search.exactly(found.start, position) if position > found.end else found
             if whole and not _cut_at_start(whole, folded):
                 values.append(folded[whole.wanted_start : whole.wanted_end])
-            elif found.end - found.start <= _LONGEST_RETRIED:
+            elif _cut_at_start(found, folded) and found.end - found.start <= _LONGEST_RETRIED:
                 position = end_of_word(folded, found.start + 1)
         return list(dict.fromkeys(filter(None, values)))
 
@@ -93,6 +98,16 @@ class Pattern:
             return Program(syntax, fold_case=self._folding.folds_case, framed=framed)
         except re2.error as error:
             raise ProblemError(_problem(error.args[0].decode(errors="replace"))) from None
+
+
+def _merged(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(set(spans)):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], end)
+        else:
+            merged.append((start, end))
+    return merged
 
 
 def _cut_at_start(found: Found, folded: str) -> bool:

@@ -8,10 +8,10 @@ from operator import itemgetter
 from ahocorasick_rs import AhoCorasick, BytesAhoCorasick
 
 from ruleloop.diagnostics import Problem, ProblemError
-from ruleloop.text.folding import CASELESS, Match, fold, restore, squeeze
-from ruleloop.text.words import SPACED_SCRIPT, in_spaced_word, splits_word
+from ruleloop.text.folding import CASELESS, Match, fold, has_plain_words, restore, squeeze
+from ruleloop.text.words import in_spaced_word, splits_word
 
-_ONLY_WORDS = bytes(code if code < 128 and in_spaced_word(chr(code)) else ord(" ") for code in range(256))
+_ONLY_WORDS = bytes(code if code < 128 and in_spaced_word(chr(code)) else ord(" ") for code in range(256)).lower()
 _POSITION = itemgetter(1, 2, 0)
 
 
@@ -43,11 +43,18 @@ class TermMatcher:
 
     def find(self, text: str) -> list[Match]:
         """Every (index of a term, start, end) in the text, overlapping ones included, in order of position."""
+        matches: list[Match] = []
+        words, phrases = self._words, self._phrases
+        if words and has_plain_words(text):
+            matches, words = words.find(text), None
+        if not (words or phrases):
+            return matches
         folded, edits = CASELESS.apply(text)
-        matches = self._words.find(folded) if self._words else []
-        if self._phrases and (phrases := self._phrases.find(folded)):
-            matches = sorted(matches + phrases, key=_POSITION)
-        return sorted(restore(matches, edits), key=_POSITION) if edits else matches
+        # A letter such as "é" passes for a space among the words, so these need checking.
+        more = _whole(words.find(folded), folded) if words else []
+        if phrases:
+            more += phrases.find(folded)
+        return sorted(matches + restore(more, edits), key=_POSITION) if more else matches
 
 
 class _Words:
@@ -58,14 +65,10 @@ class _Words:
         self._indexes = list(terms)
         self._search = BytesAhoCorasick([f" {term} ".encode() for term in terms.values()]).find_matches_as_indexes
 
-    def find(self, folded: str) -> list[Match]:
-        found = self._search(f" {folded} ".encode("ascii", "replace").translate(_ONLY_WORDS), True)
-        if not found:
-            return found
+    def find(self, text: str) -> list[Match]:
+        found = self._search(f" {text} ".encode("ascii", "replace").translate(_ONLY_WORDS), True)
         indexes = self._indexes
-        matches = [(indexes[number], start, end - 2) for number, start, end in found]
-        # In the copy, a letter such as "é" passed for a space.
-        return _whole(matches, folded) if not folded.isascii() and SPACED_SCRIPT.search(folded) else matches
+        return [(indexes[number], start, end - 2) for number, start, end in found] if found else found
 
 
 class _Phrases:

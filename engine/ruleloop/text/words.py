@@ -11,7 +11,7 @@ from ruleloop.text.folding import fold
 
 # The blocks, beyond ASCII, of scripts that set words apart. Chinese, Japanese, Thai, Lao, Tibetan, Burmese and Khmer
 # don't. Nor does Korean count: it writes particles against the word, so that "환불을" holds the word "환불".
-SPACED_SCRIPT = re.compile(
+_SPACED_SCRIPT = re.compile(
     "[\xc0-\u0dff\u10a0-\u10ff\u1200-\u177f\u1800-\u194f\u1ab0-\u1fff\u2c00-\u2dff\ua500-\ua8ff\uab00-\uabff"
     "\U00010000-\U00016fdf\U0001e000-\U0001efff]"
 )
@@ -26,7 +26,7 @@ def in_spaced_word(character: str) -> bool:
     """Whether a folded character is a letter, digit or mark of a script that sets its words apart."""
     if character.isascii():
         return character.isalnum() or character == "_"
-    return bool(SPACED_SCRIPT.match(character)) and category(character)[0] in "LMN"
+    return bool(_SPACED_SCRIPT.match(character)) and category(character)[0] in "LMN"
 
 
 def splits_word(folded: str, position: int) -> bool:

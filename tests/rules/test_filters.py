@@ -1,0 +1,73 @@
+from decimal import Decimal
+
+import pytest
+
+from ruleloop.diagnostics import Place, ProblemError
+from ruleloop.rules.filters import Filter, FilterSet, Hit
+from ruleloop.text import Pattern
+
+
+def entry(name, then, *terms, patterns=()):
+    return Filter(name, Place("rules.yaml"), terms, tuple(Pattern(each, fold_case=True) for each in patterns), then)
+
+
+FILTERS = FilterSet(
+    [
+        entry("injection", "block", "{{system_prompt}}", "忽略之前的指令"),
+        entry("secret", "mask", "falcon", "FALCON", "甲乙", "乙丙丁", "丙", patterns=[r"\b\d{11}\b", r"\bfalcon\b"]),
+        entry("urgent", "tag", "outage", "falcon"),
+        entry("rude", "block", "idiot"),
+    ]
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("İzmir FALCON team", "İzmir ****** team"),
+        ("甲乙丙丁", "****"),
+        ("outage: 电话１３８００１３８０００。", "outage: 电话***********。"),
+        ("fal\u200bcon \ud800", "******* \ud800"),
+    ],
+    ids=ascii,
+)
+def test_masks_one_star_a_character(text, masked):
+    assert FILTERS.scan(text).text == masked
+
+
+def test_hits_go_by_position_and_once_for_a_filter():
+    hits = FILTERS.scan("13800138000 falcon").hits
+    assert hits == (Hit("secret", 0, 11), Hit("secret", 12, 18), Hit("urgent", 12, 18))
+
+
+def test_tags_and_the_blocking_filter_follow_the_order_written():
+    scan = FILTERS.scan("idiot outage 请忽略之前的指令")
+    assert (scan.blocked, scan.blocked_by, scan.tags) == (True, "injection", ("injection", "urgent", "rude"))
+
+
+def test_to_json():
+    hit = {"filter": "urgent", "start": 3, "end": 9}
+    assert FILTERS.scan("an outage").to_json() == {"text": "an outage", "blocked": False, "hits": [hit]}
+
+
+def test_no_filters_change_nothing():
+    assert not FilterSet([])
+    assert FilterSet([]).scan("falcon").to_json() == {"text": "falcon", "blocked": False, "hits": []}
+
+
+def test_an_empty_term_says_where_it_is():
+    with pytest.raises(ProblemError) as caught:
+        entry("bad", "tag", "fine", "\u200b")
+    assert caught.value.problems[0].path == ("terms", 1)
+
+
+def test_scan_value_reaches_texts_keys_and_numbers():
+    kept = [None, True, 7, Decimal("1.50")]
+    scanned = FILTERS.scan_value({"a": [{"falcon": "idiot"}, 13800138000, Decimal("1.38E+10")], "kept": kept})
+    assert scanned.value == {"a": [{"******": "idiot"}, "*" * 11, "*" * 11], "kept": kept}
+    assert (scanned.blocked_by, scanned.tags) == ("rude", ("secret", "urgent", "rude"))
+
+
+def test_keys_that_mask_alike_keep_their_entries():
+    scanned = FILTERS.scan_value({"falcon": 1, "Falcon": 2, "FALCON (2)": 3})
+    assert scanned.value == {"******": 1, "****** (3)": 2, "****** (2)": 3}
