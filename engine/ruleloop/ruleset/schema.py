@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ruleloop.ruleset.reading.vocabulary import (
     BOOLEAN,
+    CODE,
     DURATION,
     INTEGER,
     JSON,
@@ -25,18 +26,18 @@ from ruleloop.ruleset.reading.vocabulary import (
     list_of,
     map_of,
     one_of,
-    one_or_more,
     record,
     ref,
     shorthand,
+    some,
 )
 
 FORMAT_VERSION = 1
 
 _NAME = {**TEXT, "title": "a name"}
 _PATH = {**TEXT, "title": "a file's path"}
-_PATTERN = hinted({**TEXT, "title": "a pattern"}, "Put the pattern in single quotes, such as '[A-Z]\\d{4}'.")
-_CONDITION = hinted({**TEXT, "title": "a condition"}, "Write one condition, such as: total > 100 AND tier = 'vip'")
+_PATTERN = hinted({**CODE, "title": "a pattern"}, "Put the pattern in single quotes, such as '[A-Z]\\d{4}'.")
+_CONDITION = hinted({**CODE, "title": "a condition"}, "Write one condition, such as: total > 100 AND tier = 'vip'")
 _VALUES = map_of(VALUE, "names with their values")
 _STEPS, _WORDING, _JSON_SCHEMA = ref("steps"), ref("wording"), ref("jsonSchema")
 _DESCRIPTION = {"description": (TEXT, "A note for people who read the ruleset.")}
@@ -70,10 +71,10 @@ _FILTER = record(
     "a filter",
     {
         "name": (_NAME, "Added to `message.tags` when the filter hits."),
-        "scan": (one_or_more(one_of("input", "output", "results")), "What to look in. The default is input."),
-        "terms": (one_or_more(TEXT), "Words and phrases to find, whatever their letter case or width."),
+        "scan": (some(one_of("input", "output", "results"), 1), "What to look in. The default is input."),
+        "terms": (some(TEXT), "Words and phrases to find, whatever their letter case or width."),
         "file": (_PATH, "A text file with a term on each line."),
-        "patterns": (one_or_more(_PATTERN), "Patterns to find: group 1, or else the whole match."),
+        "patterns": (some(_PATTERN), "Patterns to find: group 1, or else the whole match."),
         "then": (one_of("block", "mask", "tag"), "Stop the message, hide the match with stars, or only tag it."),
         "reply": (_WORDING, "What to say when the filter blocks."),
         **_DESCRIPTION,
@@ -137,7 +138,7 @@ _FOR_EACH = {
     "collect": (VALUE, "A value to gather from each item, in list order."),
 }
 _RUN = {
-    "run": (one_or_more(_NAME), "Run this route as a sub-task, or one of these routes."),
+    "run": (some(_NAME, 1), "Run this route as a sub-task, or one of these routes."),
     "pick": (one_of("least_busy", "in_turn"), "How to choose among several routes."),
     "with": (_VALUES, "Fields to set in the sub-task."),
     "collect": (VALUE, "A value to bring back from the sub-task."),
@@ -206,11 +207,11 @@ _TOOL = record(
         "param_mapping": (map_of(_NAME, "our names with the API's"), "Renames arguments. Our name: the API's name."),
         "with": (_VALUES, "Arguments that are pinned for every call."),
         "before": (
-            one_or_more(either("a call", shorthand("call", _NAME), _step("call", _CALL))),
+            some(either("a call", shorthand("call", _NAME), _step("call", _CALL))),
             "Repeatable calls to make first, so that `requires` sees fresh facts.",
         ),
         "requires": (
-            one_or_more(either("a requirement", shorthand("that", _CONDITION), _REQUIREMENT)),
+            some(either("a requirement", shorthand("that", _CONDITION), _REQUIREMENT)),
             "What must be true for the call to be made.",
         ),
         "confirm": (
@@ -235,8 +236,8 @@ _ROUTE = record(
     "a route",
     {
         "name": (_NAME, "What steps, turns and `routing` call this route."),
-        "keywords": (one_or_more(TEXT), "Words and phrases that lead here."),
-        "examples": (one_or_more(SENTENCE), "Messages that should lead here, for the examples router."),
+        "keywords": (some(TEXT), "Words and phrases that lead here."),
+        "examples": (some(SENTENCE), "Messages that should lead here, for the examples router."),
         "intent": (SENTENCE, "A sentence that says what this route is for, for a model to read."),
         "group": (_NAME, "The group of routes that this one belongs to."),
         "when": (_CONDITION, "What must be true for this route to be taken."),
@@ -259,7 +260,7 @@ _ROUTER_WITH_OPTIONS = hinted(
 _ROUTING = record(
     "the routing settings",
     {
-        "chain": (one_or_more(either("a router", _NAME, _ROUTER_WITH_OPTIONS)), "The routers to ask, in turn."),
+        "chain": (some(either("a router", _NAME, _ROUTER_WITH_OPTIONS), 1), "The routers to ask, in turn."),
         "fallback": (_NAME, "The route to take when no router answers."),
         "on_escalate": (_NAME, "The route to run when a task escalates."),
         "notify": (_NAME, "The tool that delivers replies made after a wait."),
@@ -297,9 +298,9 @@ _HISTORY = record("the history settings", {"idle": (DURATION, "When an open ques
 _PHRASES = record(
     "the phrases",
     {
-        "yes": (one_or_more(TEXT), "The whole messages that mean yes."),
-        "no": (one_or_more(TEXT), "The whole messages that mean no."),
-        "cancel": (one_or_more(TEXT), "The whole messages that cancel a waiting task."),
+        "yes": (some(TEXT, 1), "The whole messages that mean yes."),
+        "no": (some(TEXT, 1), "The whole messages that mean no."),
+        "cancel": (some(TEXT), "The whole messages that cancel a waiting task."),
         "not_understood": (_WORDING, "Said when an answer doesn't fit the question."),
         "yes_or_no": (_WORDING, "Said when the answer to a confirmation is unclear."),
         "which": (_WORDING, "Said when a message holds several values for one field."),
@@ -335,7 +336,7 @@ _SECTIONS = {
     "name": (_NAME, "The ruleset's name."),
     **_DESCRIPTION,
     "timezone": (_NAME, "The time zone of dates and times, such as Asia/Shanghai. The default is UTC."),
-    "include": (one_or_more(_PATH), "More files of this ruleset, from this file's folder. They are read at this line."),
+    "include": (some(_PATH), "More files of this ruleset, from this file's folder. They are read at this line."),
     "fields": (
         entries(
             map_of(

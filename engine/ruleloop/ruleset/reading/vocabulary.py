@@ -3,7 +3,7 @@
 A `title` is what messages call the value. These annotations guide the reader, and editors ignore them:
 
     x-hint       what to tell an author whose value doesn't fit
-    x-sentence   the text is said to or by a person, so it may hold "#" and commas
+    x-text       "sentence" (said to or by a person) or "code" (a condition or pattern): text that may hold commas
     x-list       a single value stands for a list of one
     x-shorthand  this form stands for a map with the one key named
     x-entries    the members stand alone, so a malformed one is left out and the rest are kept
@@ -19,7 +19,8 @@ Schema = dict[str, Any]
 
 # An editor takes `no` or 0123 for a boolean or number, and must not mark them. The reader keeps them as text.
 TEXT: Schema = {"title": "text", "type": ["string", "number", "boolean"], "minLength": 1}
-SENTENCE: Schema = {**TEXT, "x-sentence": True}
+SENTENCE: Schema = {**TEXT, "x-text": "sentence"}
+CODE: Schema = {**TEXT, "x-text": "code"}
 BOOLEAN: Schema = {"title": "true or false", "type": "boolean", "x-hint": "Write true or false."}
 INTEGER: Schema = {"title": "a whole number", "type": "integer", "x-hint": "Write it in digits, such as 3."}
 DURATION: Schema = {"title": "a duration", "type": "string", "pattern": DURATION_PATTERN, "x-hint": DURATION_HINT}
@@ -49,8 +50,9 @@ def list_of(item: Schema, title: str = "a list") -> Schema:
     return {"title": title, "type": "array", "items": item}
 
 
-def one_or_more(item: Schema) -> Schema:
-    return {**either("one value or a list", item, {**list_of(item), "minItems": 1}), "x-list": True}
+def some(item: Schema, fewest: int = 0) -> Schema:
+    """A list, or its one item alone."""
+    return {**either("one value or a list", item, {**list_of(item), "minItems": fewest}), "x-list": True}
 
 
 def map_of(value: Schema, title: str) -> Schema:
@@ -75,3 +77,9 @@ def entries(schema: Schema) -> Schema:
 
 def hinted(schema: Schema, hint: str) -> Schema:
     return {**schema, "x-hint": hint}
+
+
+def types_of(schema: Schema) -> list[str]:
+    """The JSON types that a schema names. None at all means any value."""
+    types = schema.get("type", [])
+    return [types] if isinstance(types, str) else types
