@@ -89,6 +89,7 @@ def test_extract(source, text, expected):
         ("a{2000}", "bad-pattern", "too large"),
         ("[z-a]", "bad-pattern", "backwards"),
         ("(?x)a", "bad-pattern", "unknown"),
+        (r"\Qa.b\E", "bad-pattern", "no meaning"),
         (r"C:\users", "bad-pattern", "backslash"),
         ("a\\", "bad-pattern", "backslash"),
     ],

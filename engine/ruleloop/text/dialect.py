@@ -26,7 +26,7 @@ _TOKEN = re.compile(
     rf"|(?P<named>{_NAMED_CLASS}|\.)"
     r"|(?P<spaces>\ +)"
     rf"|(?P<literal>(?!\[)(?:{_LITERAL}))"
-    r"|(?P<unknown>\\?.?)",
+    r"|(?P<unknown>\\?.)",
     re.DOTALL,
 )
 _MEMBER = re.compile(
@@ -116,6 +116,9 @@ class Dialect:
                 return self._set("[ ]") if folded == " " else self._either(self._literal(folded))
             case "unknown" if token == "[":
                 raise ProblemError(Problem("bad-pattern", "A [ is never closed.", r"For the bracket itself, write \[."))
+            case "unknown":
+                message = f"{token} has no meaning in a pattern."
+                raise ProblemError(Problem("bad-pattern", message, r"For a backslash itself, write \\."))
             case _:
                 return _SPELLINGS.get(token, token.replace("{,", "{0,"))
 
