@@ -27,7 +27,7 @@ class Files(Protocol):
 
     def shown(self, path: str) -> str:
         """The file's name in diagnostics."""
-        return os.path.normpath(self.folder / path)
+        return os.fsencode(os.path.normpath(self.folder / path)).decode(errors="replace")
 
 
 class Folder(Files):

@@ -41,7 +41,8 @@ def read_yaml(
         report.problem(error.problems[0], named_at or Place(shown))
         return None
 
-    key = cache.key("yaml", schema, path, shown, text)
+    folder = posixpath.dirname(path)
+    key = cache.key("yaml", schema, shown, folder, text)
     if (cached := cache.load(key, Node)) is not None:
         return cached
 
@@ -49,7 +50,7 @@ def read_yaml(
     from ruleloop.ruleset.reading.parsing import parse
     from ruleloop.ruleset.reading.shaping import shape
 
-    source = Source(text, shown, posixpath.dirname(path))
+    source = Source(text, shown, folder)
     draft = parse(source)
     root = shape(draft, schema, source, on_prune) if draft else None
     for problem, span in dict.fromkeys(source.faults):

@@ -58,7 +58,10 @@ class _Anchored(NamedTuple):
 
 
 class Builder:
-    """Reads a source once. The values that start at a line and column in `spoilt` have been reported already."""
+    """Reads a source once. The values that start at a line and column in `spoilt` have been reported already.
+
+    A map that is malformed as a whole gets a broken entry under the empty key, so that its name can still be read.
+    """
 
     def __init__(self, source: Source, spoilt: Set[tuple[int, int]]) -> None:
         self.last_event: Any = None
@@ -170,7 +173,7 @@ class Builder:
             if key.shape != "scalar" or key.style == "broken" or (key.style, key.text) == ("plain", ""):
                 entries[""] = key if key.style == "broken" else self._broken(_BAD_KEY, key.span)
             elif (key.style, key.text) == ("plain", "<<"):
-                copied = self._merged(value) | copied
+                self._merge(value, copied)
             elif key.text in entries:
                 message = f"{quoted(key.text)} is given twice: on line {entries[key.text].heading[0]} and here."
                 hint = 'Remove one of them. If this starts a new item of a list, put "- " before it.'
@@ -179,19 +182,20 @@ class Builder:
                 entries[key.text] = replace(value, key_span=key.span)
         return copied | entries
 
-    def _merged(self, value: Draft) -> dict[str, Draft]:
-        """The entries that `<<` copies. Of several maps, the earlier wins."""
-        copied: dict[str, Draft] = {}
+    def _merge(self, value: Draft, copied: dict[str, Draft]) -> None:
+        """Add the entries that `<<` copies. Of several maps, the earlier wins."""
         for draft in value.content if isinstance(value.content, list) else [value]:
             if draft.shape != "object":
-                return {"": draft if draft.style == "broken" else self._broken(_BAD_MERGE, draft.span)}
-            copied = draft.entries | copied
-        return copied
+                copied[""] = draft if draft.style == "broken" else self._broken(_BAD_MERGE, draft.span)
+            for key, entry in draft.entries.items():
+                copied.setdefault(key, entry)
 
     def _stray_key(self, key: Draft, entries: dict[str, Draft], opening: Any) -> None:
         """Words inside braces with no colon after them were never meant as a key. What they spoil is marked."""
         previous = next(reversed(entries), "")
-        if slip := causes.slipped_colon(key.text):
+        if "" in key.entries:
+            entries[""] = key.entries[""]
+        elif slip := causes.slipped_colon(key.text):
             entries[key.text] = self._broken(slip.problem, key.span)
         elif not entries:
             entries[""] = self._broken(causes.UNQUOTED_BRACES, _span(opening))

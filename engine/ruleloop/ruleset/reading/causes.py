@@ -60,6 +60,8 @@ _INDENTATION = Problem(
 
 WIDE_SPACES = "\u3000\xa0\u2002\u2003"
 
+_LONGEST_TYPED_LINE = 5_000
+
 _LEAD = re.compile(r" *(?:- +)*")
 _KEY = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"'{\[#](?:(?!: ).)*+): +""")
 _SLIPPED_COLON = re.compile(rf"(?![\d.]+:)[\w.]++ *(?:(：[ {WIDE_SPACES}]?)|(:[{WIDE_SPACES}])|(:)(?![/ ]|$))")
@@ -100,6 +102,8 @@ def slipped_colon(text: str, start: int = 0) -> Slip | None:
 
 def slip_in(line: str, stopped_at: int | None) -> Slip | None:
     """What is wrong with a line near which the parser gave up: at the offset `stopped_at`, if on this very line."""
+    if len(line) > _LONGEST_TYPED_LINE:
+        return None
     start = _end_of(_LEAD, line, 0)
     if odd := re.match(rf"-?([\t{WIDE_SPACES}])", line[start:]):
         return Slip(TAB if odd[1] == "\t" else WIDE_SPACE, start + odd.start(1))
@@ -144,7 +148,7 @@ def _slip_in_value(line: str, start: int, stopped_at: int | None) -> Slip | None
 
 
 def _slip_in_brackets(line: str, start: int, stopped_at: int | None) -> Slip | None:
-    if stopped_at is None:
+    if stopped_at is None or stopped_at < start:
         return None
     outside_quotes = _WHOLE_QUOTE.sub(lambda match: '"' * len(match[0]), line)
     if comma := _WIDE_COMMA.search(outside_quotes, start):

@@ -59,6 +59,10 @@ class Draft(Struct, frozen=True, gc=False):
         """Where to point when the whole of it is meant."""
         return self.key_span or self.span
 
+    @property
+    def under_its_key(self) -> bool:
+        return self.heading[0] < self.span[0]
+
     def written(self) -> Any:
         """Lists and dicts of raw text."""
         if isinstance(self.content, dict):

@@ -60,11 +60,9 @@ def _diagnose(error: MarkedYAMLError, builder: Builder, lines: list[str]) -> tup
     # A block's beginning is innocent, unlike that of an unfinished quote, bracket or key.
     blamed = error.context_mark if error.context_mark and "block" not in context else stop
     suspects = [blamed.line, stop.line]
-    if (
-        isinstance(last, ScalarEvent)
-        and last.start_mark.line < last.end_mark.line == stop.line
-        and last.style not in ("|", ">")
-    ):
+    can_run_on = isinstance(last, ScalarEvent) and last.style not in ("|", ">")
+    if can_run_on and last.start_mark.line < last.end_mark.line == stop.line:
+        # Text that ran on into this line was probably meant to end on its own.
         suspects.insert(0, last.start_mark.line)
     for number in suspects:
         if slip := causes.slip_in(lines[number], stop.column if number == stop.line else None):

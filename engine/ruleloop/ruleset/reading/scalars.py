@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import date
+from typing import cast
 
 from ruleloop.diagnostics import Problem, ProblemError
 from ruleloop.ruleset.nodes import Kind
@@ -20,21 +21,20 @@ _LOOKS = re.compile(
     r"|(?P<null>null|Null|NULL|~)"
     r"|(?P<date>[0-9]{4}-[0-9]{2}-[0-9]{2})"
 )
-_KINDS: dict[str | None, Kind] = {
-    "integer": "integer",
-    "decimal": "decimal",
-    "boolean": "boolean",
-    "null": "null",
-    "date": "date",
-}
 
 _COMMENT = re.compile(r"( +)#(.?)")
+_DASH_ON_A_LATER_LINE = re.compile(r"\n[^\S\n]*-")
 _SENTENCE = re.compile(r"\s\S+\s|[，。！？]|[\u4e00-\u9fff]{6}")
 
 _CUT_SHORT = Problem(
     "cut-by-comment",
     'A "#" after a space starts a comment, so the rest of this text would be lost.',
     'Put the whole text in quotes. If it is a comment, put two spaces before the "#" and one after it.',
+)
+_RUN_ON = Problem(
+    "run-on-items",
+    "YAML reads this as one piece of text, not as separate items.",
+    'Start each item with "-" and a space, all in the same column. If this is one item, put it in quotes.',
 )
 _UNBRACKETED = Problem(
     "missing-brackets",
@@ -46,9 +46,9 @@ _UNBRACKETED = Problem(
 def kind_of(draft: Draft, schema: Schema) -> Kind:
     """Raises `ProblemError` for what looks like a value and can't be one."""
     types = types_of(schema)
-    free = not types or "null" in types
+    free = _is_free(schema)
     look = _LOOKS.fullmatch(draft.text) if draft.style == "plain" or not (free or "string" in types) else None
-    kind = _KINDS[look.lastgroup] if look else "text"
+    kind = cast(Kind, look.lastgroup) if look else "text"
     if not free and "string" in types:
         if kind == "null" and draft.key_span:
             hint = "Give it a value, or remove the key. For the word itself, put it in quotes."
@@ -66,29 +66,40 @@ def check_whole(draft: Draft, kind: Kind, schema: Schema, source: str) -> None:
     """Refuse unquoted text that YAML reads without complaint, and not as its author meant."""
     if draft.style != "plain" or kind != "text":
         return
-    free = "string" not in types_of(schema) or "null" in types_of(schema)
+    free = _is_free(schema)
     if comment := _COMMENT.match(source, draft.end):
         gap, first = comment[1], comment[2].strip()
         sentence = schema.get("x-text") == "sentence" or (free and _SENTENCE.search(draft.text))
         set_off = len(gap) > 1 and not first
         if not set_off and (sentence or (first and first != "#" and not first.isalpha())):
             raise ProblemError(_CUT_SHORT)
-    under_its_key = draft.key_span and draft.key_span[0] < draft.span[0]
-    if free and under_its_key and (slip := causes.slipped_colon(draft.text)):
+    if free and draft.under_its_key and (slip := causes.slipped_colon(draft.text)):
         raise ProblemError(slip.problem)
 
 
-def check_one_item(draft: Draft, schema: Schema, within: Draft | None) -> None:
+def check_one_item(draft: Draft, schema: Schema, within: Draft | None, source: str) -> None:
     """Refuse an unquoted item that is really several. It stands `within` a list, or else in place of one."""
     if draft.style != "plain":
         return
+    may_hold_commas = "x-text" in schema
+    written = source[draft.start : draft.end]
+    if schema.get("x-text") != "code" and _DASH_ON_A_LATER_LINE.search(written):
+        raise ProblemError(_RUN_ON)
     if within is None:
-        if "x-text" not in schema and re.search("[,，、]", draft.text):
+        if not may_hold_commas and ("\n" in written or (written.startswith("-") and draft.under_its_key)):
+            raise ProblemError(_RUN_ON)
+        if not may_hold_commas and re.search("[,，、]", draft.text):
             raise ProblemError(_UNBRACKETED)
-    elif within.style == "flow" and re.search("[，、]", draft.text):
-        # Beside items that ordinary commas separate, a sentence's own comma is meant.
-        if "x-text" not in schema or len(within.content) == 1:
-            raise ProblemError(causes.WIDE_COMMA)
+        return
+    # Beside items that ordinary commas separate, a sentence's own comma is meant.
+    meant = may_hold_commas and len(within.content) > 1
+    if within.style == "flow" and not meant and re.search("[，、]", draft.text):
+        raise ProblemError(causes.WIDE_COMMA)
+
+
+def _is_free(schema: Schema) -> bool:
+    """Whether any value may stand here, so that only its look tells its kind."""
+    return "type" not in schema or "null" in types_of(schema)
 
 
 def _checked_date(text: str) -> Kind:

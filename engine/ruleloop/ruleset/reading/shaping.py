@@ -45,9 +45,9 @@ class _Shaper:
         schema = self._resolved(schema)
         try:
             if within is not None:
-                scalars.check_one_item(draft, self._forms(schema)[0], within)
+                scalars.check_one_item(draft, self._forms(schema)[0], within, self._source.text)
             if "x-list" in schema and draft.shape != "array":
-                scalars.check_one_item(draft, self._forms(schema)[0], None)
+                scalars.check_one_item(draft, self._forms(schema)[0], None, self._source.text)
                 item = self.node(draft, schema["anyOf"][0], path)
                 return item and self._made(draft, [item], "list")
             return self._in_its_form(draft, schema, path)
