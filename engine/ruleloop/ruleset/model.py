@@ -5,19 +5,25 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
+from ruleloop import limits
 from ruleloop.actions import Action, Signature
-from ruleloop.diagnostics import Place
-from ruleloop.language import Expression, Template, Type
+from ruleloop.diagnostics import Place, did_you_mean
+from ruleloop.errors import MessageError
+from ruleloop.files import Files
+from ruleloop.language import DATETIME, Env, Expression, Misfit, Template, Type, fit
+from ruleloop.language.values import TIMELESS
+from ruleloop.registry import Registry
 from ruleloop.routers import Router, RouteSummary
 from ruleloop.rules.contracts import Contract
-from ruleloop.rules.facts import FactReader
+from ruleloop.rules.explanation import refusal
+from ruleloop.rules.facts import FactReader, Reader
 from ruleloop.rules.filters import FilterSet, Scan
 from ruleloop.rules.tables import Decision, Table
-from ruleloop.registry import Registry
 from ruleloop.ruleset.phrases import Phrases
 from ruleloop.ruleset.steps import Block, Call, Wording
 from ruleloop.text import Pattern
@@ -57,7 +63,10 @@ class Trip:
 
 @dataclass(frozen=True, kw_only=True)
 class Tool:
-    """`action` is None where only a recorded `signature` stands in for the plugin."""
+    """`action` is None where only a recorded `signature` stands in for the plugin.
+
+    Paths in `files` start from the folder of the file that declares the tool.
+    """
 
     name: str
     place: Place
@@ -65,6 +74,7 @@ class Tool:
     action: Action | None
     signature: Signature
     config: Mapping[str, Any]
+    files: Files
     contract: Contract
     pinned: Mapping[str, Template]
     before: tuple[Call, ...] = ()
@@ -156,9 +166,42 @@ class Ruleset:
     def decide(
         self, table: str, facts: Mapping[str, Any], *, now: datetime | str | None = None, explain: bool = False
     ) -> Decision:
-        """Consult a table. With `explain`, the decision says why each rule did or did not fire."""
-        raise NotImplementedError
+        """Consult a table. With `explain`, the decision says why each rule did or did not fire.
+
+        Keys may be dotted or nested. Facts that do not fit their fields give a decision whose status is `error`.
+        """
+        try:
+            chosen, read, env = self._desks[table]
+        except KeyError:
+            hint = did_you_mean(str(table), self.tables, f"It has: {', '.join(self.tables) or 'none'}.")
+            raise MessageError(f'This ruleset has no table called "{table}". {hint}') from None
+        if env is None or now is not None:
+            env = Env(self._moment(now), self.zone, partial(self.facts.source, facts))
+        try:
+            fitted = read(facts, self.zone)
+        except Misfit as misfit:
+            return refusal(table, misfit, explain)
+        return chosen.decide(fitted, env, explain)
 
     def scan(self, text: str) -> Scan:
         """Run the input filters over a text."""
-        raise NotImplementedError
+        if not isinstance(text, str):
+            raise MessageError(f"Only text can be scanned, and this is {type(text).__name__}.")
+        if len(text) > limits.MESSAGE_CHARACTERS:
+            raise MessageError(f"The text is longer than {limits.MESSAGE_CHARACTERS:,} characters.")
+        return self.input_filters.scan(text)
+
+    @cached_property
+    def _desks(self) -> dict[str, tuple[Table, Reader, Env | None]]:
+        """Each table with a reader of just its facts, and an Env for good if it has no use for the clock."""
+        timeless = Env(TIMELESS.now, self.zone)
+        return {
+            name: (table, self.facts.reader_of(table.reads), timeless if table.timeless else None)
+            for name, table in self.tables.items()
+        }
+
+    def _moment(self, now: datetime | str | None) -> datetime:
+        try:
+            return fit(now, DATETIME, self.zone, "now") or datetime.now(self.zone)
+        except Misfit as misfit:
+            raise MessageError(str(misfit)) from None

@@ -1,0 +1,14 @@
+"""The tuned path in front of a table's rules. It finds what evaluating each rule in turn would find, sooner.
+
+At load, `clauses` spreads each condition into alternatives, and `planning` sorts their parts into a `Plan` of plain
+data. An `Index` is built from a plan alone. It looks values up in `columns`, works sums out in `lanes`, and leaves
+whatever is still in doubt to `closures`, and they to the language's own evaluator.
+"""
+
+from ruleloop.rules.fast.closures import outcome_of
+from ruleloop.rules.fast.index import Doubt, Search, searcher
+from ruleloop.rules.fast.memo import Memo
+from ruleloop.rules.fast.plan import Plan
+from ruleloop.rules.fast.planning import make_plans
+
+__all__ = ["Doubt", "Memo", "Plan", "Search", "make_plans", "outcome_of", "searcher"]

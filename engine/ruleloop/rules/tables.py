@@ -1,0 +1,134 @@
+"""Knowledge tables: rules in order, and a hit policy that makes one answer of those that match."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from operator import call
+from typing import Any, overload
+from zoneinfo import ZoneInfo
+
+from ruleloop.diagnostics import Place
+from ruleloop.language import Env, EvaluationError, Expression, Facts, Template, Type, Unknown, to_plain
+from ruleloop.language.values import TIMELESS
+from ruleloop.rules.decisions import Decision, Verdict, copier
+from ruleloop.rules.explanation import explanation_of
+from ruleloop.rules.fast import Doubt, Memo, Search, outcome_of
+from ruleloop.rules.policies import Hit, Tally
+
+__all__ = ["Decision", "Hit", "Rule", "Rules", "Table", "Verdict"]
+
+_Copiers = Memo[int, Callable[[], Any]]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    name: str
+    place: Place
+    when: Expression
+    then: Template
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rules(Sequence[Rule]):
+    """A table's rules. `when` and `then` go by position, so that a cached table compiles only those that it needs."""
+
+    names: Sequence[str]
+    places: Sequence[Place]
+    when: Callable[[int], Expression]
+    then: Callable[[int], Template]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @overload
+    def __getitem__(self, index: int) -> Rule: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Rule]: ...
+    def __getitem__(self, index: int | slice) -> Rule | list[Rule]:
+        at = range(len(self))[index]
+        if isinstance(at, range):
+            return [self[position] for position in at]
+        return Rule(self.names[at], self.places[at], self.when(at), self.then(at))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Table:
+    """`type` is that of its decisions, and `reads` are the dotted names of the fields that it mentions.
+
+    It is `constant` if no `then` or `otherwise` computes, and `timeless` if it reads neither the clock nor a source.
+    """
+
+    name: str
+    place: Place
+    hit: Hit
+    rules: Rules
+    otherwise: Template | None
+    type: Type
+    reads: tuple[str, ...]
+    zone: ZoneInfo
+    constant: bool
+    timeless: bool
+    search: Search
+
+    def decide(self, facts: Facts, env: Env, explain: bool = False) -> Decision:
+        """`facts` must be fitted. To `explain`, it evaluates each rule in turn rather than using the index."""
+        if explain:
+            return self._explain(facts, env)
+        matches, doubts = self.search(facts, env)
+        if self.constant and not doubts:
+            return self._decisions[matches]
+        return self._tally(matches, doubts, facts, env)
+
+    def _tally(self, matches: Sequence[int], doubts: Mapping[int, Doubt], facts: Facts, env: Env) -> Decision:
+        def then(position: int) -> Any:
+            return self.rules.then(position).evaluate(facts, env)
+
+        fallback = self.otherwise
+        otherwise = None if fallback is None else lambda: fallback.evaluate(facts, env)
+        return Tally(self.hit, self.rules.names, matches, doubts, then, otherwise, env.zone).settle()
+
+    @cached_property
+    def _decisions(self) -> Memo[tuple[int, ...], Decision]:
+        """A constant table's decision depends only on which rules match."""
+        env = Env(TIMELESS.now, self.zone)
+        exact: _Copiers = Memo(lambda position: copier(self.rules.then(position).evaluate({}, env)))
+        plain: _Copiers = Memo(lambda position: copier(to_plain(exact[position]())))
+
+        def decide(matches: tuple[int, ...]) -> Decision:
+            if self.hit != "all" or not matches:
+                return self._tally(matches, {}, {}, env)
+            return Decision(
+                "decided",
+                self.rules.names,
+                matches,
+                lambda: [exact[position]() for position in matches],
+                lambda: list(map(call, map(plain.__getitem__, matches))),
+            )
+
+        return Memo(decide, len)
+
+    def _explain(self, facts: Facts, env: Env) -> Decision:
+        truths = dict(self._truths(facts, env))
+        matches = [position for position, truth in truths.items() if truth is True]
+        doubts = {position: truth for position, truth in truths.items() if not isinstance(truth, bool)}
+        decision = self._tally(matches, doubts, facts, env)
+        verdicts = tuple(self._verdict(position, truth, facts, env) for position, truth in truths.items())
+        return decision.explained(explanation_of(self.name, decision, verdicts, env.zone), verdicts)
+
+    def _truths(self, facts: Facts, env: Env) -> Iterator[tuple[int, bool | Doubt]]:
+        for position in range(len(self.rules)):
+            truth = outcome_of(self.rules.when(position), facts, env)
+            yield position, truth
+            if truth is True and self.hit == "first":
+                break
+
+    def _verdict(self, position: int, truth: bool | Doubt, facts: Facts, env: Env) -> Verdict:
+        rule = (position, self.rules.names[position], self.rules.places[position])
+        if isinstance(truth, EvaluationError):
+            return Verdict(*rule, "error", str(truth))
+        why = self.rules.when(position).explain(facts, env)
+        if isinstance(truth, Unknown):
+            return Verdict(*rule, "unknown", why, truth.missing)
+        return Verdict(*rule, "yes" if truth else "no", why)

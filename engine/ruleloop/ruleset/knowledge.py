@@ -1,0 +1,186 @@
+"""Compiles `knowledge`. Rules from YAML and from spreadsheets become the same `Table`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from ruleloop.diagnostics import Place, Problem, ProblemError
+from ruleloop.files import Files
+from ruleloop.language import Scope, common_type, compile_condition, compile_expression, compile_template
+from ruleloop.rules.fast import Plan, make_plans, searcher
+from ruleloop.rules.policies import POLICIES
+from ruleloop.rules.tables import Hit, Rule, Rules, Table
+from ruleloop.ruleset import cache as disk
+from ruleloop.ruleset.nodes import Node
+from ruleloop.ruleset.report import Report
+
+# A shorter table compiles in less time than it takes to find the cache.
+_WORTH_CACHING = 100
+_READ_THE_ENV = frozenset({"now", "today", "source"})
+
+
+class WrittenRule(NamedTuple):
+    """A rule before it is compiled. `locate` finds the place of a problem in its "when" or its "then"."""
+
+    name: str
+    place: Place
+    when: str
+    then: Any
+    locate: Callable[[str, Problem], Place]
+
+
+class _Survey(Struct, frozen=True):
+    """All that a table needs to know of its rules as a whole. With it, each can be compiled when it is first used.
+
+    `samples` are the positions of one rule for each type of `then`.
+    `types` tells what the top-level names that they read stood for, since a change there voids the rest.
+    """
+
+    plans: list[Plan]
+    reads: list[str]
+    samples: list[int]
+    constant: bool
+    timeless: bool
+    types: dict[str, str]
+
+
+def compile_table(name: str, node: Node, scope: Scope, zone: ZoneInfo, files: Files, report: Report) -> Table | None:
+    """None once what is wrong with it has been reported."""
+    reported = len(report.diagnostics)
+    otherwise = None
+    if "otherwise" in node:
+        with report.at(node["otherwise"]):
+            otherwise = compile_template(node["otherwise"].plain(), scope, zone)
+    if "table" in node:
+        from ruleloop.ruleset.spreadsheets import spreadsheet_rules
+
+        rows = spreadsheet_rules(node, scope, zone, files, report)
+        compiled = None if rows is None else _surveyed(rows, scope)
+    else:
+        compiled = compile_rules(list(_written(node.get("rules") or ())), scope, zone, report)
+    if compiled is None:
+        return None
+
+    rules, survey = compiled
+    hit: Hit = node["hit"].plain() if "hit" in node else "first"
+    _check_names(rules, report)
+    _check_kinds(hit, rules, survey.samples, report)
+    if len(report.diagnostics) > reported:
+        return None
+
+    fallbacks = [] if otherwise is None else [otherwise]
+    matched = POLICIES[hit].type(common_type(rules.then(position).type for position in survey.samples))
+    return Table(
+        name=name,
+        place=node.key_place,
+        hit=hit,
+        rules=rules,
+        otherwise=otherwise,
+        type=common_type(
+            [matched, *(fallback.type for fallback in fallbacks if fallback.source != [] or hit != "all")]
+        ),
+        reads=tuple(dict.fromkeys([*survey.reads, *(path for fallback in fallbacks for path in fallback.reads)])),
+        zone=zone,
+        constant=survey.constant and all(fallback.constant for fallback in fallbacks),
+        timeless=survey.timeless and _timeless(part.tree for fallback in fallbacks for part in fallback.expressions),
+        search=searcher(survey.plans, lambda text: compile_expression(text, scope, zone), rules.when, hit == "first"),
+    )
+
+
+def compile_rules(
+    written: Sequence[WrittenRule], scope: Scope, zone: ZoneInfo, report: Report
+) -> tuple[Rules, _Survey] | None:
+    """Rules that have compiled before, with the same fields, are not even parsed until they are needed."""
+    key = len(written) >= _WORTH_CACHING and disk.key("table", zone.key, repr([(r.when, r.then) for r in written]))
+    survey = disk.load(key, _Survey) if key else None
+    if survey and survey.types == _types(survey.types, scope):
+        known = {name: scope[name] for name in survey.types}
+        when = cache(lambda position: compile_condition(written[position].when, known, zone))
+        then = cache(lambda position: compile_template(written[position].then, known, zone))
+        return Rules([rule.name for rule in written], [rule.place for rule in written], when, then), survey
+
+    def part(rule: WrittenRule, key: str, compile_part: Callable[[Any, Scope, ZoneInfo], Any]) -> Any:
+        try:
+            return compile_part(getattr(rule, key), scope, zone)
+        except ProblemError as error:
+            for problem in error.problems:
+                report.problem(problem, rule.locate(key, problem))
+            return None
+
+    parts = [(rule, part(rule, "when", compile_condition), part(rule, "then", compile_template)) for rule in written]
+    sound = [Rule(rule.name, rule.place, when, then) for rule, when, then in parts if when and then]
+    rules, survey = _surveyed(sound, scope)
+    if key and len(sound) == len(written):
+        disk.save(key, survey)
+    return rules, survey
+
+
+def _written(rules: Iterable[Node]) -> Iterable[WrittenRule]:
+    for number, rule in enumerate(rules, 1):
+        name = rule.get("name")
+        yield WrittenRule(
+            name.text if name else f"rule {number}",
+            (name or rule).place,
+            rule["when"].text,
+            rule["then"].plain(),
+            partial(_locate, rule),
+        )
+
+
+def _locate(rule: Node, key: str, problem: Problem) -> Place:
+    return rule[key].place_of(problem)
+
+
+def _surveyed(rules: Sequence[Rule], scope: Scope) -> tuple[Rules, _Survey]:
+    whens, thens = [rule.when for rule in rules], [rule.then for rule in rules]
+    expressions = [part for rule in rules for part in (rule.when, *rule.then.expressions)]
+    reads = list(dict.fromkeys(path for expression in expressions for path in expression.reads))
+    by_type: dict[str, int] = {}
+    for position, then in enumerate(thens):
+        by_type.setdefault(repr(then.type), position)
+    survey = _Survey(
+        plans=make_plans(whens),
+        reads=reads,
+        samples=list(by_type.values()),
+        constant=all(then.constant for then in thens),
+        timeless=_timeless(expression.tree for expression in expressions),
+        types=_types({path.partition(".")[0] for path in reads}, scope),
+    )
+    names, places = [rule.name for rule in rules], [rule.place for rule in rules]
+    return Rules(names, places, whens.__getitem__, thens.__getitem__), survey
+
+
+def _types(names: Iterable[str], scope: Scope) -> dict[str, str]:
+    return {name: repr(scope.get(name)) for name in names}
+
+
+def _timeless(trees: Iterable[ast.expr]) -> bool:
+    calls = (node.func for tree in trees for node in ast.walk(tree) if type(node) is ast.Call)
+    return not any(isinstance(function, ast.Name) and function.id in _READ_THE_ENV for function in calls)
+
+
+def _check_names(rules: Rules, report: Report) -> None:
+    seen: dict[str, Place] = {}
+    for name, place in zip(rules.names, rules.places, strict=True):
+        if (first := seen.setdefault(name, place)) is not place:
+            message = f'This table already has a rule called "{name}", at {first.cell or f"line {first.line}"}.'
+            report.error("duplicate-name", message, "Give each rule a name of its own, or none.", place)
+
+
+def _check_kinds(hit: Hit, rules: Rules, samples: Sequence[int], report: Report) -> None:
+    """The values must all be of one of the sorts that the policy can combine."""
+    sorts = POLICIES[hit].sorts
+    for position in samples if sorts else ():
+        then = rules.then(position)
+        if fitting := {words: kinds for words, kinds in sorts.items() if then.type.kind in (*kinds, "any")}:
+            sorts = fitting
+        else:
+            message = f'"hit: {hit}" needs every "then" to be {" or ".join(sorts)}, but this one is {then.type}.'
+            hint = "Write the value alone, with no quotes or keys, or choose another hit policy."
+            report.error("wrong-type", message, hint, rules.places[position])
