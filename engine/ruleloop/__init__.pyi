@@ -23,7 +23,14 @@ from .routers import RouterFactory as RouterFactory
 from .routers import RouteSummary as RouteSummary
 from .ruleset.load import load as load
 from .ruleset.model import Ruleset as Ruleset
+from .runtime.agent import Agent as Agent
+from .runtime.entries import Turn as Turn
 from .secrets import Secret as Secret
 from .secrets import check_host as check_host
 from .sheets.records import read_records as read_records
+from .stores import Lease as Lease
+from .stores import Record as Record
+from .stores import SessionSummary as SessionSummary
+from .stores import Store as Store
+from .stores import StoreFactory as StoreFactory
 from .text import TermMatcher as TermMatcher

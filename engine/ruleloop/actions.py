@@ -69,6 +69,10 @@ class Action(Protocol):
     def blocking(self) -> bool:
         """Whether what `bind` returns must run in a thread."""
 
+    @property
+    def sees_caller(self) -> bool:
+        """Whether a result may depend on `call.user` or `call.session`, so that users cannot share a cached one."""
+
     def describe(self, config: Mapping[str, Any], files: Files) -> Signature:
         """Check a tool's config at load, with no side effect, secret or network. Faults raise `ProblemError`."""
 
@@ -101,6 +105,10 @@ class FunctionAction(Generic[P, R]):
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self._function(*args, **kwargs)
+
+    @property
+    def sees_caller(self) -> bool:
+        return bool(self._hints.call_name)
 
     def describe(self, config: Mapping[str, Any], files: Files) -> Signature:
         self._hints.check_config(config)

@@ -4,6 +4,7 @@ import ruleloop
 from ruleloop_plugins.http import Http
 from ruleloop_plugins.lookup import Lookup
 from ruleloop_plugins.rules_router import RulesRouter
+from ruleloop_plugins.sqlite.store import MemoryStore, SqliteStore
 
 
 @ruleloop.hookimpl
@@ -14,3 +15,8 @@ def ruleloop_actions() -> list[ruleloop.Action]:
 @ruleloop.hookimpl
 def ruleloop_routers() -> list[ruleloop.RouterFactory]:
     return [RulesRouter]
+
+
+@ruleloop.hookimpl
+def ruleloop_stores() -> list[ruleloop.StoreFactory]:
+    return [SqliteStore, MemoryStore]

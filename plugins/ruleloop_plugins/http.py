@@ -32,6 +32,7 @@ _CODE_CHARACTERS = 100
 class Http:
     name = "http"
     blocking = False
+    sees_caller = False
 
     def describe(self, config: Mapping[str, Any], files: object) -> Signature:
         if problems := list(_problems(config)):

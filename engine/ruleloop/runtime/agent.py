@@ -1,0 +1,164 @@
+"""The Agent: a ruleset, a store, and the turns under way."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack
+from datetime import datetime
+from typing import Any, Self, TypeVar
+
+from ruleloop.errors import MessageError, RuleloopError
+from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime.entries import Cause, Outcome, Turn
+from ruleloop.runtime.events import Watcher
+from ruleloop.runtime.messages import read_message, read_name
+from ruleloop.runtime.outside import Outside
+from ruleloop.runtime.recordings import Exchange, read_feed, read_history
+from ruleloop.runtime.runner import Request
+from ruleloop.runtime.stops import signal
+from ruleloop.runtime.storage import DEFAULT_STORE, open_store
+from ruleloop.runtime.timers import Timers
+from ruleloop.runtime.versions import keep_version
+from ruleloop.runtime.visits import Visit
+from ruleloop.stores import Store
+
+T = TypeVar("T")
+
+
+class Agent:
+    """Answers messages by a ruleset, inside `async with`.
+
+    The Agent owns each turn: cancelling `send` only stops the waiting, and leaving the block waits for the turns
+    under way. Without `timers`, waits end only on `wake` or a later message. `watch` hears all that turns do.
+    """
+
+    def __init__(
+        self, rules: Ruleset, store: str | Store = DEFAULT_STORE, *, timers: bool = True, watch: Watcher | None = None
+    ) -> None:
+        self.rules = rules
+        self._store = store
+        self._keeps_time = timers
+        self._watch = watch
+        self._outside: Outside | None = None
+        self._visits: set[asyncio.Task[Any]] = set()
+
+    async def __aenter__(self) -> Self:
+        if self._outside:
+            raise RuleloopError("This Agent is already open.")
+        async with AsyncExitStack() as exits:
+            store = await exits.enter_async_context(open_store(self._store, self.rules.plugins))
+            await keep_version(store, self.rules)
+            self._outside = Outside(self.rules, store, self._settle_late)
+            exits.push_async_callback(self._outside.toolbox.close)
+            exits.push_async_callback(self._drain)
+            self._timers = Timers(store, self.rules.name, lambda session: self._visit(session, Visit.wake))
+            if self._keeps_time:
+                await self._timers.start()
+            self._exits = exits.pop_all()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._exits.aclose()
+
+    async def _drain(self) -> None:
+        self._timers.stop()
+        self._outside = None
+        try:
+            if self._visits:
+                await asyncio.wait(self._visits)
+        finally:
+            for visit in self._visits:
+                visit.cancel()
+
+    async def send(
+        self,
+        text: str | None = None,
+        *,
+        session: str | None = None,
+        user: str | None = None,
+        id: str | None = None,
+        fields: Mapping[str, Any] | None = None,
+        timezone: str | None = None,
+        address: str | None = None,
+        now: datetime | str | None = None,
+        event: str | None = None,
+        data: Any = None,
+    ) -> Turn:
+        """Answer a user's `text`, or deliver an `event`. The turn is on disk before it is returned."""
+        sent = {"text": text, "session": session, "user": user, "id": id, "fields": fields, "timezone": timezone}
+        return await self.receive(sent | {"address": address, "now": now, "event": event, "data": data})
+
+    async def receive(self, message: Mapping[str, Any]) -> Turn:
+        """`send`, for a message that came as JSON."""
+        checked = read_message(message)
+        return await asyncio.shield(self._visit(checked.session, lambda visit: visit.answer(checked)))
+
+    async def pause(self, session: str, task: str | None = None) -> Turn:
+        """Hold one task, or all of a session's. One that is running stops before its next side effect."""
+        return await self._request(session, "pause", task)
+
+    async def resume(self, session: str, task: str | None = None) -> Turn:
+        return await self._request(session, "resume", task)
+
+    async def cancel(self, session: str, task: str | None = None) -> Turn:
+        """End one task, or all of a session's. One that is running stops before its next side effect."""
+        return await self._request(session, "cancel", task)
+
+    async def settle(self, session: str, call: str | None = None, *, happened: bool) -> Turn:
+        """Record how a call with an unknown outcome ended. `call` is its key or its tool, if there are several."""
+        return await self._request(session, "settle", call, happened)
+
+    async def wake(self, session: str, now: datetime | None = None) -> Turn | None:
+        """Finish a session's interrupted work, and end the waits that are over by `now`."""
+        moment = None if now is None else now.replace(tzinfo=now.tzinfo or self.rules.zone).timestamp()
+        return await asyncio.shield(self._visit(_session(session), lambda visit: visit.wake(moment)))
+
+    async def feed(self, session: str, after: int = 0) -> list[Turn]:
+        """The replies that nobody was waiting for, such as a timer's, after the turn with that `number`."""
+        return read_feed(await self._opened().store.journal(_session(session), after))
+
+    async def history(self, session: str) -> list[Exchange]:
+        """What the user and the agent have said, since a breaker last cleared it."""
+        return read_history(await self._opened().store.journal(_session(session)))
+
+    async def _request(self, session: str, cause: Cause, name: str | None, data: object = None) -> Turn:
+        request = self._visit(_session(session), lambda visit: visit.request(cause, name, data), signal(cause, name))
+        return await asyncio.shield(request)
+
+    def _settle_late(self, request: Request, outcome: Outcome) -> None:
+        if self._outside:
+            happened = outcome.reason in (None, "blocked")
+            self._visit(request.session, lambda visit: visit.request("settle", request.key, happened))
+
+    def _visit(self, session: str, act: Callable[[Visit], Awaitable[T]], signal: str | None = None) -> asyncio.Task[T]:
+        outside = self._opened()
+
+        async def with_lease() -> T:
+            lease = await outside.store.acquire(session, signal)
+            try:
+                return await act(Visit(self.rules, outside, session, lease, self._watch, self._timers.expect))
+            finally:
+                await lease.release()
+
+        visit = asyncio.create_task(with_lease())
+        self._visits.add(visit)
+        visit.add_done_callback(self._forget)
+        return visit
+
+    def _forget(self, visit: asyncio.Task[Any]) -> None:
+        self._visits.discard(visit)
+        if not visit.cancelled():
+            visit.exception()  # Whoever still waits gets it. Unread, asyncio would log it.
+
+    def _opened(self) -> Outside:
+        if self._outside is None:
+            raise RuleloopError('This Agent is not open. Use it inside "async with".')
+        return self._outside
+
+
+def _session(session: object) -> str:
+    name = read_name(session, "session")
+    if name is None:
+        raise MessageError("A session is needed.")
+    return name

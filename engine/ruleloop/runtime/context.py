@@ -1,0 +1,178 @@
+"""The layered context: the fields as one step sees them, through its scopes from the innermost out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+from zlib import crc32
+
+from ruleloop.language import Env
+from ruleloop.runtime.endings import Ending
+from ruleloop.runtime.events import Wrote
+from ruleloop.runtime.scene import Scene
+from ruleloop.runtime.state import EMPTY, SESSION_SCOPE, TURN_SCOPE, Cell, Task
+
+# The engine's own cells, under names that no field can have.
+TEXT = "#text"
+ROUTE = "#route"
+FAILURE = "#failure"
+FRESH_FAILURE = "#fresh"
+
+TRUST = ("model", "memory", "document", "user", "rule", "tool", "caller", "config")
+
+
+class Context(Mapping[str, Any]):
+    """An `isolated` context belongs to a parallel item: whatever it writes stays in its own scope."""
+
+    def __init__(self, scene: Scene, task: Task, scopes: tuple[str, ...] = (), *, isolated: bool = False) -> None:
+        self.scene = scene
+        self.task = task
+        self.scopes = scopes or (task.key, TURN_SCOPE, SESSION_SCOPE)
+        self.isolated = isolated
+        self.env = Env(scene.now, scene.zone, self.source)
+        self._over: dict[str, Any] = {}
+
+    def within(self, scope: str, *, isolated: bool = False) -> Context:
+        return Context(self.scene, self.task, (scope, *self.scopes), isolated=isolated or self.isolated)
+
+    def plus(self, /, **values: Any) -> Context:
+        """The same context, with these values laid over it."""
+        context = Context(self.scene, self.task, self.scopes, isolated=self.isolated)
+        context.env, context._over = self.env, {**self._over, **values}
+        return context
+
+    def supposing(self, path: str, value: Any) -> Context:
+        """The context as it would be after a write."""
+        name, *keys = path.split(".")
+        return self.plus(**{name: _replace(self.get(name), keys, value)})
+
+    def get(self, name: str, default: Any = None) -> Any:
+        if name in self._over:
+            return self._over[name]
+        if name == "message":
+            return self.scene.message
+        if name == "task":
+            return self._task()
+        return self.scene.rules.facts.complete(name, self.cell(name).value)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.get(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.scene.rules.types)
+
+    def __len__(self) -> int:
+        return len(self.scene.rules.types)
+
+    def cell(self, name: str) -> Cell:
+        scopes = self.scene.state.scopes
+        for scope in self.scopes:
+            cells = scopes.get(scope)
+            if cells and name in cells:
+                return cells[name]
+        return EMPTY
+
+    def at(self, path: str) -> Any:
+        name, *keys = path.split(".")
+        return _dig(self.get(name), keys)
+
+    def setter(self, path: str) -> str | None:
+        """Who set a field. A default is set by nobody."""
+        name, _, inner = path.partition(".")
+        cell = self.cell(name)
+        if _dig(cell.value, inner.split(".") if inner else []) is None:
+            return None
+        while cell.parts and inner:
+            if inner in cell.parts:
+                return cell.parts[inner]
+            inner = inner.rpartition(".")[0]
+        return cell.source
+
+    def source(self, path: str) -> str | None:
+        return self.setter(path) or (None if self.at(path) is None else "config")
+
+    def write(self, path: str, value: Any, source: str, *, local: bool = False) -> None:
+        """A step's write. It goes to the innermost scope, unless the field is kept for the turn or the session."""
+        home = None if local or self.isolated else self.scene.plan.homes.get(path.partition(".")[0])
+        if home:
+            self.write_through(path, value, source)
+        else:
+            self._put((self.scopes[0],), path, value, source)
+
+    def write_through(self, path: str, value: Any, source: str) -> None:
+        """Write where the field is kept, and in each scope on the way that would hide it."""
+        name = path.partition(".")[0]
+        home = self.scene.plan.homes.get(name, self.task.key)
+        hiding = [scope for scope in self.scopes if scope != home and self.scene.state.cell(scope, name)]
+        self._put((home, *hiding), path, value, source)
+
+    def _put(self, scopes: tuple[str, ...], path: str, value: Any, source: str) -> None:
+        scene, task = self.scene, self.task
+        if scene.watch and value != (old := self.at(path)):
+            scene.watch(Wrote(task.id, path, old, value, source))
+        name, _, inner = path.partition(".")
+        if inner:
+            cell = self.cell(name)
+            parts = {key: who for key, who in (cell.parts or {}).items() if not key.startswith(f"{inner}.")}
+            whole = _replace(cell.value, inner.split("."), value)
+            cell = Cell.of(whole, source if cell.value is None else cell.source, {**parts, inner: source})
+        else:
+            cell = Cell.of(value, source)
+        for scope in scopes:
+            scene.state.put(scope, name, cell)
+        if path in task.unclear and value is not None:
+            task.unclear -= {path}
+
+    def note_failure(self, ending: Ending, signature: str | None = None) -> None:
+        """Set `task.reason` and `task.error`. The `signature` tells a loop that this round met the same failure."""
+        self.scene.state.put(self.scopes[0], FAILURE, Cell.of([ending.reason, ending.error]))
+        if signature:
+            self.scene.state.put(self.scopes[0], FRESH_FAILURE, Cell.of(signature))
+
+    def take_fresh_failure(self) -> str | None:
+        cell = self.scene.state.cell(self.scopes[0], FRESH_FAILURE)
+        if cell is None or cell.value is None:
+            return None
+        self.scene.state.put(self.scopes[0], FRESH_FAILURE, EMPTY)
+        signature: str = cell.value
+        return signature
+
+    def cells(self) -> dict[str, Cell]:
+        """The fields that are set."""
+        visible: dict[str, Cell] = {}
+        for scope in reversed(self.scopes):
+            visible.update(self.scene.state.scopes.get(scope, ()))
+        return {name: cell for name, cell in visible.items() if name[0] != "#" and cell.json != EMPTY.json}
+
+    def fields(self) -> dict[str, tuple[Any, str]]:
+        """Every field that has a value, with its source."""
+        names = (name for name in self if name not in ("message", "task"))
+        return {name: (self[name], source) for name in names if (source := self.source(name))}
+
+    def fingerprint(self) -> int:
+        return sum(crc32(cell.json, crc32(name.encode())) for name, cell in self.cells().items())
+
+    def _task(self) -> dict[str, Any]:
+        task = self.task
+        reason, error = self.cell(FAILURE).value or (None, None)
+        root = self.scene.state.frames.get(root_frame(task))
+        step = root.steps + 1 if root else 0
+        return {"text": self.cell(TEXT).value, "step": step, "route": task.route, "reason": reason, "error": error}
+
+
+def root_frame(task: Task) -> str:
+    return f"{task.key}:0"
+
+
+def _dig(value: Any, keys: list[str]) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _replace(whole: Any, keys: list[str], value: Any) -> Any:
+    """A copy with one key changed: values are shared between scopes, and never changed in place."""
+    if not keys:
+        return value
+    whole = whole if isinstance(whole, dict) else {}
+    return {**whole, keys[0]: _replace(whole.get(keys[0]), keys[1:], value)}

@@ -1,0 +1,193 @@
+"""A task's place in a block of steps, and what a step can do from there.
+
+Frames hold all progress. A task that wakes, or recovers, walks down its frames to the step that it was in, and enters
+that step again. So a step changes nothing before its last `await` that it could not change twice.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Mapping
+from types import TracebackType
+from typing import Any, NoReturn
+
+from ruleloop.language import EvaluationError, Expression, Misfit, Template, Unknown
+from ruleloop.ruleset.steps import Block, Step, Wording
+from ruleloop.runtime.codec import digest
+from ruleloop.runtime.context import ROUTE, Context, root_frame
+from ruleloop.runtime.endings import Failure, Suspended, escalation
+from ruleloop.runtime.events import Reached, Tested
+from ruleloop.runtime.speech import Lane, say
+from ruleloop.runtime.state import Frame, Question, Streak
+
+Handlers = Mapping[type[Step], Callable[[Any, "Cursor"], Awaitable[None]]]
+
+
+class Cursor:
+    """`callers` holds, for each route that this step runs within, the streak of the `run` that entered it."""
+
+    __slots__ = (
+        *("scene", "task", "context", "handlers", "route", "lane", "callers"),
+        *("id", "depth", "frame", "root", "_stack", "_path", "_asking"),
+    )  # fmt: skip
+
+    def __init__(self, context: Context, handlers: Handlers, route: str, parent: Cursor | None = None) -> None:
+        self.scene, self.task, self.context = context.scene, context.task, context
+        self.handlers = handlers
+        self.route = route
+        self._asking: tuple[str, ...] = ()
+        self.root: Frame
+        self.lane: Lane = parent.lane if parent else ()
+        self.callers: Mapping[str, Streak | None] = parent.callers if parent else {}
+        self.depth: int = parent.depth + 1 if parent else 0
+        self._stack: str = parent._stack if parent else f"{self.task.key}:"
+        self._path: str = parent.key if parent else f"{self.task.id}.{self.task.starts}"
+
+    @classmethod
+    def at_root(cls, context: Context, handlers: Handlers, route: str) -> Cursor:
+        cursor = cls(context, handlers, route)
+        cursor._open(root_frame(context.task))
+        cursor.root = cursor.frame
+        return cursor
+
+    def child(self, *, route: str | None = None, item: int | None = None) -> Cursor:
+        """A cursor for a block in the current step. A sub-task's `route` or a parallel `item` gets its own scope."""
+        child = Cursor(self.context, self.handlers, route or self.route, self)
+        child.root = self.root
+        if item is not None:
+            child.lane = (*self.lane, (child._path, item))
+            child._stack = f"{self.id}/{item}:"
+            child._path += f"/{item}"
+        child._open(f"{child._stack}{child.depth}")
+        if route or item is not None:
+            child.context = self.context.within(child.id, isolated=item is not None)
+        return child
+
+    def _open(self, frame_id: str) -> None:
+        frames = self.scene.state.frames
+        self.id = frame_id
+        self.frame: Frame = frames.get(frame_id) or frames.setdefault(frame_id, Frame())
+
+    def __enter__(self) -> Cursor:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        """Drop the frame, unless the task will come back to it or is dropped whole."""
+        if error is None or isinstance(error, Failure):
+            state = self.scene.state
+            del state.frames[self.id]
+            state.drop_scope(self.id)
+            state.drop_scope(self.notes)
+
+    @property
+    def key(self) -> str:
+        """Names this round of this step, the same on every attempt and in every process."""
+        return digest(f"{self._path}.{self.frame.index}.{self.frame.round}")
+
+    @property
+    def notes(self) -> str:
+        """A scope in which the current step keeps what is too big for its frame."""
+        return f"{self.id}#"
+
+    async def run(self, block: Block) -> None:
+        frame, watch = self.frame, self.scene.watch
+        while frame.index < len(block):
+            step = block[frame.index]
+            if watch:
+                watch(Reached(self.task.id, self.route, step, self.context.fields))
+            await self.handlers[type(step)](step, self)
+            frame.advance()
+            self.root.steps += 1
+
+    async def run_route(self) -> None:
+        state = self.scene.state
+        if state.cell(self.id, ROUTE) is None:
+            state.put(self.id, ROUTE, self.scene.plan.outline(self.route))
+        await self.run(self.scene.rules.routes[self.route].do)
+
+    async def enter(self, branch: str, block: Block) -> None:
+        self.frame.branch = branch
+        with self.child() as inner:
+            await inner.run(block)
+        self.frame.branch = None
+
+    def value(self, formula: Template | Expression, facts: Context | None = None) -> Any:
+        """Evaluate, or else ask for what is missing."""
+        value = self._evaluate(formula, self.context if facts is None else facts)
+        if isinstance(value, Unknown):
+            self.need(value.missing)
+        return value
+
+    def test(self, condition: Expression, facts: Context | None = None) -> bool:
+        facts = self.context if facts is None else facts
+        verdict = self._evaluate(condition, facts)
+        if self.scene.watch and self.scene.explains:
+            known = None if isinstance(verdict, Unknown) else verdict
+            self.scene.watch(Tested(self.task.id, condition.text, known, condition.explain(facts, facts.env)))
+        if isinstance(verdict, Unknown):
+            self.need(verdict.missing)
+        return verdict is True
+
+    def text(self, wording: Wording, facts: Context | None = None) -> str:
+        text: str = self.value(wording.in_language(self.scene.state.session.language), facts)
+        return text
+
+    def say(self, wording: Wording, facts: Context | None = None) -> None:
+        say(self.context, self.text(wording, facts), self.lane)
+
+    def _evaluate(self, formula: Template | Expression, facts: Context) -> Any:
+        self.read(formula.reads)
+        try:
+            value = formula.evaluate(facts, facts.env)
+            if isinstance(value, Unknown) and isinstance(formula, Template) and _is_about_task(value.missing):
+                # A hand-over must go through even when there was no route, reason or error to tell of.
+                task = {key: "" if known is None else known for key, known in facts["task"].items()}
+                value = formula.evaluate(facts.plus(task=task), facts.env)
+        except EvaluationError as error:
+            raise Failure(escalation("error", str(error))) from None
+        return value
+
+    def read(self, paths: tuple[str, ...]) -> None:
+        """Note the extracted fields that the task now relies on. One with two candidates is asked for first."""
+        task = self.task
+        for name in self.scene.plan.extracted:
+            if name not in task.read and any(name == path or name.startswith(f"{path}.") for path in paths):
+                if self.context.setter(name):
+                    task.read |= {name}
+                elif name in task.unclear and self.context.at(name) is not None:
+                    self.need((name,))
+
+    def fitted(self, path: str, value: Any, reason: str = "error") -> Any:
+        try:
+            return self.scene.plan.fitter(path)(value, self.scene.zone)
+        except Misfit as error:
+            raise Failure(escalation(reason, str(error))) from None
+
+    def need(self, missing: tuple[str, ...]) -> NoReturn:
+        """Ask for the first of the missing fields that can be asked for."""
+        fields = self.scene.rules.fields
+        for path in () if self.context.isolated else missing:
+            question = fields[path].ask if path in fields else None
+            if path in self.task.unclear:
+                question = question or self.scene.rules.phrases.says["which"]
+            if question and path not in self._asking:
+                self._asking += (path,)
+                self.ask(question, path)
+        raise Failure(escalation("missing", f"Nothing gives a value for {', '.join(missing)}.", missing[0]))
+
+    def ask(self, question: Wording, field: str | None, facts: Context | None = None) -> NoReturn:
+        """Put a question and wait. If another task's is open, wait for that to close: a yes must be unambiguous."""
+        task = self.task
+        task.answer = None
+        if self.scene.state.asking:
+            task.status = "parked"
+            raise Suspended
+        self.say(question, facts)
+        if task.question is None or task.question.field != field:
+            task.misfits = 0
+        task.question, task.status = Question(field, self.context.scopes), "asking"
+        self.scene.progress.asked = True
+        raise Suspended
+
+
+def _is_about_task(missing: tuple[str, ...]) -> bool:
+    return any(path.startswith("task.") for path in missing)

@@ -1,0 +1,135 @@
+"""Loads a session from its records, and commits one turn to it."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Iterable
+
+from msgspec import json
+
+from ruleloop.errors import StoreError
+from ruleloop.runtime.codec import NULL
+from ruleloop.runtime.entries import FORMAT, Closing, Commit, Entry, Intent, Opening, Outcome, Turn, read_commit
+from ruleloop.runtime.state import Cell, Image, State
+from ruleloop.stores import Lease, Record, SessionSummary
+
+_RETRY_PAUSES = (0.02, 0.2)
+_SHORT_RESULT_BYTES = 48
+# The sender's own retry gets this long to finish an interrupted turn, before any running Agent does.
+_ORPHAN_SECONDS = 10.0
+
+_encode = json.Encoder().encode
+
+
+class Journal:
+    """`opening` is set while a turn is under way, so a journal that loads with one was interrupted."""
+
+    def __init__(self, lease: Lease, session: str, ruleset: str, records: Iterable[Record]) -> None:
+        self.lease = lease
+        self.session = session
+        self.state = State()
+        self.number = 0
+        self.opening: Opening | None = None
+        self.last_turn: Turn | None = None
+        self.open_calls: dict[str, Intent] = {}
+        self.owes_result = False
+        self._ruleset = ruleset
+        self._opening_written = False
+        self._entries: list[Entry] = []
+        self._results: dict[bytes, str] = {}
+        self._lock = asyncio.Lock()
+        self._failure: StoreError | None = None
+        self._load(records)
+
+    def _load(self, records: Iterable[Record]) -> None:
+        results = {}
+        for record in records:
+            commit = read_commit(record)
+            self.number = record.number
+            if commit.closing:
+                self.last_turn = commit.closing.turn
+            else:
+                self.opening, self._opening_written = commit.opening or self.opening, True
+                for entry in commit.entries:
+                    if isinstance(entry, Intent) and entry.task:
+                        self.open_calls[entry.key] = entry
+                    elif isinstance(entry, Outcome):
+                        self.open_calls.pop(entry.key, None)
+                        results[entry.key] = entry.json
+                for cells in commit.state.scopes.values():
+                    for cell in cells.values():
+                        if cell.call:
+                            cell.json, cell.call = results[cell.call], None
+            self.state.apply(commit.state)
+
+    def add(self, entry: Entry) -> None:
+        self._entries.append(entry)
+        if type(entry) is Outcome and len(entry.json) > _SHORT_RESULT_BYTES:
+            self._results[bytes(entry.json)] = entry.key
+
+    async def commit(self) -> None:
+        """Put all that was added on disk, with what has changed in the state."""
+        async with self._lock:
+            if self._failure:
+                raise self._failure
+            if not self._entries:
+                return  # They went with the commit of another parallel item.
+            summary = None
+            if not self._opening_written:
+                now, user = time.time(), self.state.session.user
+                due = now + _ORPHAN_SECONDS
+                summary = SessionSummary(self.session, self._ruleset, user, None, "running", None, now, due, open=True)
+            await self._write(self._record(self._referring_to_results(self.state.delta()), None), summary)
+
+    async def commit_results(self) -> None:
+        """A side effect's result waits to share the next commit, but only until the task is about to wait."""
+        if self.owes_result:
+            await self.commit()
+
+    async def close(self, closing: Closing, due: float | None, *, release: bool) -> Record:
+        """End the turn with a snapshot."""
+        assert self.opening
+        state, turn = self.state, closing.turn
+        record = self._record(state.snapshot(), closing)
+        is_open = bool(state.tasks or state.session.unsettled)
+        summary = SessionSummary(
+            self.session,
+            self._ruleset,
+            state.session.user,
+            turn.route,
+            turn.status,
+            turn.reason,
+            record.at,
+            due,
+            is_open,
+        )
+        await self._write(record, summary, self.opening.id, release)
+        return record
+
+    def _record(self, image: Image, closing: Closing | None) -> Record:
+        commit = Commit(FORMAT, image, None if self._opening_written else self.opening, self._entries, closing)
+        self._entries, self._opening_written, self.owes_result = [], True, False
+        self.number += 1
+        return Record(self.number, time.time(), _encode(commit).decode(), closing is not None)
+
+    def _referring_to_results(self, delta: Image) -> Image:
+        if self._results:
+            for cells in delta.scopes.values():
+                for name, cell in cells.items():
+                    if key := self._results.get(bytes(cell.json)):
+                        cells[name] = Cell(NULL, cell.source, cell.parts, key)
+        return delta
+
+    async def _write(
+        self, record: Record, summary: SessionSummary | None, answers: str | None = None, release: bool = False
+    ) -> None:
+        for pause in (*_RETRY_PAUSES, None):
+            try:
+                await self.lease.commit(record, summary, answers=answers, release=release)
+                return
+            except StoreError as error:
+                if pause is None:
+                    self._failure = error
+                    raise
+                await asyncio.sleep(pause)

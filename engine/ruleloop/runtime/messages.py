@@ -1,0 +1,141 @@
+"""Checks what a caller sends before anything runs or is stored."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from ruleloop import limits
+from ruleloop.diagnostics import closest
+from ruleloop.errors import MessageError
+from ruleloop.language import ANY, DATETIME, Misfit, fit
+from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime.codec import decode, digest_value, encode
+from ruleloop.runtime.entries import Heard, Opening
+from ruleloop.runtime.hearing import hear
+from ruleloop.runtime.scene import zone_of
+from ruleloop.runtime.state import State
+from ruleloop.text import well_formed
+
+KEYS = ("text", "event", "data", "session", "user", "id", "fields", "timezone", "address", "now")
+NAME_CHARACTERS = 512
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    session: str
+    text: str | None
+    event: str | None
+    data: Any
+    user: str | None
+    id: str | None
+    fields: dict[str, Any]
+    zone: str | None
+    address: str | None
+    now: Any
+
+    def opening(self, rules: Ruleset, state: State) -> Opening:
+        """The message as the journal keeps it. Times without a zone are in the user's."""
+        zone = zone_of(rules, state, self.zone)
+        try:
+            fields = _caller_fields(rules, self.fields, zone)
+            data = fit(self.data, ANY, zone, "data")
+            stated: datetime | None = fit(self.now, DATETIME, zone, "now")
+        except Misfit as error:
+            raise MessageError(str(error)) from None
+        if stated and not 1900 < stated.year < 9000:
+            raise MessageError('"now" must be between the years 1900 and 9000.')
+        real = time.time()
+        now = stated.timestamp() if stated else real
+        return Opening(
+            "message" if self.event is None else "event",
+            now,
+            skew=now - real,
+            seed=self.id or new_seed(),
+            id=self.id,
+            user=self.user,
+            address=self.address,
+            zone=self.zone,
+            fields=encode(fields or None),
+            heard=Heard() if self.text is None else hear(rules, state, self.text, zone),
+            name=self.event,
+            data=encode(data),
+        )
+
+    def digests(self, opening: Opening) -> list[str]:
+        """What tells this message from another with its id. The first is kept, and so must not betray withheld text."""
+        assert self.id
+        rest = (self.event, decode(opening.fields), decode(opening.data))
+        as_sent = digest_value(self.text, *rest)
+        if not opening.heard.withheld:
+            return [as_sent]
+        return [digest_value(opening.heard.text, len(self.text or ""), *rest), as_sent]
+
+
+def new_seed() -> str:
+    return os.urandom(8).hex()
+
+
+def read_message(sent: Mapping[str, Any]) -> Message:
+    """Keys that are not a message's are ignored, such as a data set's labels, unless they look like a slip."""
+    for key in sent.keys() - KEYS:
+        if meant := closest(key, (known for known in KEYS if known not in sent), cutoff=0.82):
+            raise MessageError(f'A message has no "{key}". Did you mean "{meant}"?')
+    text, event, fields = sent.get("text"), read_name(sent.get("event"), "event"), sent.get("fields")
+    if (text is None) == (event is None):
+        raise MessageError('A message needs either "text" or "event".')
+    if not isinstance(text, str | None):
+        raise MessageError('"text" must be text, in quotes.')
+    if text and len(text) > limits.MESSAGE_CHARACTERS:
+        raise MessageError(f"The text has {len(text):,} characters, and the limit is {limits.MESSAGE_CHARACTERS:,}.")
+    if not isinstance(fields, Mapping | None):
+        raise MessageError('"fields" must be an object of names and values.')
+    user, message_id = read_name(sent.get("user"), "user"), read_name(sent.get("id"), "id")
+    session = read_name(sent.get("session"), "session")
+    return Message(
+        session or (digest_value(user, message_id) if message_id else new_seed()),
+        text and well_formed(text),
+        event,
+        sent.get("data"),
+        user,
+        message_id,
+        dict(fields or {}),
+        _zone(read_name(sent.get("timezone"), "timezone")),
+        read_name(sent.get("address"), "address"),
+        sent.get("now"),
+    )
+
+
+def read_name(value: object, what: str) -> str | None:
+    """An id of some kind. Chat platforms often send numbers."""
+    if value is None:
+        return None
+    name = str(value) if isinstance(value, str | UUID) or (type(value) is int and abs(value) < 10**100) else ""
+    if not 0 < len(name) <= NAME_CHARACTERS or "\0" in name or well_formed(name) != name:
+        raise MessageError(f'"{what}" must be a text of 1 to {NAME_CHARACTERS} characters, or a whole number.')
+    return name
+
+
+def _zone(name: str | None) -> str | None:
+    try:
+        return name and ZoneInfo(name).key
+    except (LookupError, ValueError, OSError):
+        raise MessageError(f'"{name}" is not a time zone. Write one like Asia/Shanghai.') from None
+
+
+def _caller_fields(rules: Ruleset, sent: Mapping[str, Any], zone: ZoneInfo) -> dict[str, Any]:
+    if not sent:
+        return {}
+    fields = rules.facts.read(sent, zone)
+    for path in fields:
+        if path.partition(".")[0] in ("message", "task"):
+            raise MessageError(f'"{path}" belongs to the engine, so a message\'s fields cannot set it.')
+        if any(f"{path}.".startswith(f"{result}.") or result.startswith(f"{path}.") for result in rules.results):
+            raise MessageError(f'"{path}" is written by a step, so a message\'s fields cannot set it.')
+    return fields

@@ -1,0 +1,35 @@
+"""What the loop works out once for a ruleset."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from ruleloop.language import ANY, fitter, type_at
+from ruleloop.ruleset.model import Ruleset
+from ruleloop.ruleset.steps import WaitFor, walk
+from ruleloop.runtime.outlines import outline
+from ruleloop.runtime.state import SESSION_SCOPE, TURN_SCOPE, Cell
+
+_SCOPES = {"session": SESSION_SCOPE, "turn": TURN_SCOPE}
+
+
+class Plan:
+    def __init__(self, rules: Ruleset) -> None:
+        fields, routes = rules.fields.values(), rules.routes.values()
+        self.version = rules.digest[:16]
+        self.homes = {field.name.partition(".")[0]: _SCOPES[field.keep] for field in fields if field.keep != "task"}
+        self.extracted = {field.name: field for field in fields if field.extract}
+        self.interrupts = frozenset(route.name for route in routes if route.interrupt)
+        self.events = frozenset(step.event for route in routes for step in walk(route.do) if isinstance(step, WaitFor))
+        self.outline: Callable[[str], Cell] = cache(lambda route: Cell.of(outline(rules.routes[route])))
+        self.fitter: Callable[[str], Callable[[Any, ZoneInfo], Any]] = cache(
+            lambda path: fitter(type_at(rules.types, path) or ANY, path)
+        )
+
+
+@lru_cache(maxsize=8)
+def plan_of(rules: Ruleset) -> Plan:
+    return Plan(rules)

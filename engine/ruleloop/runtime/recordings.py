@@ -1,0 +1,65 @@
+"""Reads a session's journal back as turns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ruleloop.runtime.entries import Closing, Entry, Opening, Turn, read_commit
+from ruleloop.runtime.state import Image
+from ruleloop.stores import Record
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """One turn as the journal holds it. `before` is the record of the snapshot that it started from, if any.
+
+    A turn with no `closing` is under way, or was interrupted.
+    """
+
+    before: Record | None
+    opening: Opening
+    entries: tuple[Entry, ...]
+    closing: Closing | None
+    after: Image | None
+
+
+class Exchange(NamedTuple):
+    text: str
+    reply: str
+
+
+def read_recordings(records: Iterable[Record]) -> Iterator[Recording]:
+    """The turns of a journal, less the first if its start has been pruned."""
+    before: Record | None = None
+    opening: Opening | None = None
+    entries: list[Entry] = []
+    for record in records:
+        commit = read_commit(record)
+        if commit.opening and (before or record.number == 1):
+            opening = commit.opening
+        entries += commit.entries
+        if commit.closing:
+            if opening:
+                yield Recording(before, opening, tuple(entries), commit.closing, commit.state)
+            before, opening, entries = record, None, []
+    if opening:
+        yield Recording(before, opening, tuple(entries), None, None)
+
+
+def read_feed(records: Iterable[Record]) -> list[Turn]:
+    closings = (read_commit(record).closing for record in records if record.closes)
+    return [closing.turn for closing in closings if closing and closing.later and closing.turn.reply]
+
+
+def read_history(records: Sequence[Record]) -> list[Exchange]:
+    history: list[Exchange] = []
+    for recording in read_recordings(records):
+        if recording.closing and recording.after and (session := recording.after.session):
+            turn = recording.closing.turn
+            if session.history_after == session.turns:
+                history.clear()
+            elif turn.status != "blocked" and (recording.opening.heard.text or turn.reply):
+                history.append(Exchange(recording.opening.heard.text, turn.reply))
+    return history

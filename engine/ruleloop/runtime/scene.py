@@ -1,0 +1,72 @@
+"""What all the steps of one turn share."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime.entries import Opening
+from ruleloop.runtime.events import Noted, Watcher
+from ruleloop.runtime.plan import plan_of
+from ruleloop.runtime.seam import Seam
+from ruleloop.runtime.state import Progress, State, Task
+
+
+def zone_of(rules: Ruleset, state: State, stated: str | None) -> ZoneInfo:
+    """The message's zone, or else the last that its session was told, or else the ruleset's."""
+    name = stated or state.session.zone
+    return ZoneInfo(name) if name else rules.zone
+
+
+class Scene:
+    """With `explains`, events say why. `busy` counts the sub-tasks running in each route, across an Agent's turns."""
+
+    def __init__(
+        self,
+        rules: Ruleset,
+        session: str,
+        state: State,
+        opening: Opening,
+        seam: Seam,
+        watch: Watcher | None = None,
+        *,
+        explains: bool = False,
+        busy: Counter[str] | None = None,
+    ) -> None:
+        self.rules = rules
+        self.plan = plan_of(rules)
+        self.session = session
+        self.state = state
+        self.opening = opening
+        self.seam = seam
+        self.watch = watch
+        self.explains = explains
+        self.busy = Counter() if busy is None else busy
+        self.progress = state.progress or Progress()
+        self.zone = zone_of(rules, state, opening.zone)
+        self.now = datetime.fromtimestamp(opening.now, self.zone)
+        self.deadline = 0.0
+        self.yielded = 0.0
+
+    @property
+    def message(self) -> dict[str, Any]:
+        """What a ruleset reads as `message`."""
+        session = self.state.session
+        return {
+            "text": self.opening.heard.text,
+            "tags": list(self.progress.tags),
+            "user": session.user,
+            "session": self.session,
+            "language": session.language,
+        }
+
+    def tag(self, tags: Iterable[str]) -> None:
+        self.progress.tags = tuple(dict.fromkeys((*self.progress.tags, *tags)))
+
+    def note(self, task: Task | None, note: str) -> None:
+        if self.watch:
+            self.watch(Noted(task.id if task else "", note))

@@ -1,0 +1,54 @@
+"""A bounded pool for one tool's blocking action."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any
+
+THREADS = 64
+
+
+class Pool:
+    """Unlike the standard pool's, these threads are daemons: an action that hangs cannot keep the process alive.
+
+    Take one of the `slots` before `start`. It comes back when the action returns, however long after its time-out.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.slots = asyncio.Semaphore(THREADS)
+        self._name = name
+        self._loop = asyncio.get_running_loop()
+        self._jobs: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None] = SimpleQueue()
+        self._threads = 0
+        self._busy = 0
+
+    def start(self, job: Callable[[], Any]) -> asyncio.Future[Any]:
+        if self._busy == self._threads:
+            Thread(target=self._work, name=f"ruleloop {self._name}", daemon=True).start()
+            self._threads += 1
+        self._busy += 1
+        done = self._loop.create_future()
+        self._jobs.put((partial(copy_context().run, job), done))
+        return done
+
+    def close(self) -> None:
+        for _ in range(self._threads):
+            self._jobs.put(None)
+
+    def _work(self) -> None:
+        for job, done in iter(self._jobs.get, None):
+            result = job()
+            with suppress(RuntimeError):  # The loop closed while the action ran.
+                self._loop.call_soon_threadsafe(self._finish, done, result)
+
+    def _finish(self, done: asyncio.Future[Any], result: Any) -> None:
+        self._busy -= 1
+        self.slots.release()
+        if not done.cancelled():
+            done.set_result(result)

@@ -1,0 +1,116 @@
+"""One turn: receive, work, count, reply. After a crash it is entered again, and goes on from its last commit."""
+
+from __future__ import annotations
+
+import time
+
+from ruleloop.diagnostics import Place
+from ruleloop.ruleset.steps import Call
+from ruleloop.runtime import arrivals, breakers
+from ruleloop.runtime.calls import call
+from ruleloop.runtime.codec import digest
+from ruleloop.runtime.context import Context
+from ruleloop.runtime.cursor import Cursor
+from ruleloop.runtime.endings import Ended, Ending
+from ruleloop.runtime.entries import Heard, Turn
+from ruleloop.runtime.scene import Scene
+from ruleloop.runtime.speech import blocked, in_order, say_phrase, say_refusal
+from ruleloop.runtime.state import Task
+from ruleloop.runtime.steps import HANDLERS
+from ruleloop.runtime.tasks import work
+from ruleloop.runtime.upkeep import lapse, refit
+
+_RECEIVERS = {
+    "event": arrivals.receive_event,
+    "timer": arrivals.receive_timer,
+    "pause": arrivals.receive_request,
+    "resume": arrivals.receive_request,
+    "cancel": arrivals.receive_request,
+    "settle": arrivals.receive_settlement,
+}
+
+
+async def take_turn(scene: Scene, *, later: bool) -> Turn:
+    """Nobody is waiting for the reply of a `later` turn, so it also goes to the tool in `routing.notify`."""
+    state, progress = scene.state, scene.progress
+    if state.session.ruleset != scene.plan.version:
+        refit(scene)
+    if state.progress is None:
+        state.progress = progress
+        await _receive(scene)
+    await _work(scene)
+    if scene.rules.breakers and not progress.counted:
+        await breakers.count(scene)
+        progress.counted = True
+        await _work(scene)
+    turn = _compose(scene)
+    if later and turn.reply and scene.rules.routing.notify:
+        await _notify(scene, scene.rules.routing.notify, turn)
+    if progress.asked:
+        state.session.active = scene.opening.now
+    return turn
+
+
+async def _receive(scene: Scene) -> None:
+    session, opening, progress = scene.state.session, scene.opening, scene.progress
+    heard = opening.heard
+    if not session.turns:
+        session.user = opening.user
+    session.turns += 1
+    session.zone, session.skew = opening.zone or session.zone, opening.skew
+    lapse(scene)
+    if opening.cause != "message":
+        return _RECEIVERS[opening.cause](scene)
+    # An answer in Latin letters, such as "ok" or a name, does not end a conversation in Chinese.
+    if heard.language and (heard.language != "en" or not scene.state.asking):
+        session.language = heard.language
+    if scene.rules.breakers and not await breakers.admit(scene):
+        opening.heard = Heard(withheld=True, language=heard.language)
+        progress.ending = Ending("blocked", "breaker")
+        return say_phrase(_taskless(scene), "slow_down")
+    progress.tags = heard.tags
+    if heard.blocked_by:
+        progress.ending = blocked(heard.blocked_by, "the message")
+        return say_refusal(_taskless(scene), heard.blocked_by)
+    session.active = opening.now
+    return await arrivals.receive_text(scene)
+
+
+async def _work(scene: Scene) -> None:
+    tasks = scene.state.tasks
+    while task := next((task for task in tasks.values() if task.status == "ready" and not task.paused), None):
+        await work(scene, task)
+
+
+def _compose(scene: Scene) -> Turn:
+    state, progress = scene.state, scene.progress
+    reply = "\n".join(in_order(state.said))
+    ending = progress.ending or Ending("waiting" if state.tasks else "resolved")
+    if len(state.said) > 1 and scene.rules.output_filters and ending.status != "blocked":
+        # Each reply has passed alone, but a term may run from one into the next.
+        scan = scene.rules.output_filters.scan(reply)
+        reply = scan.text
+        if scan.blocked_by:
+            if progress.asked and state.asking:
+                state.drop_task(state.asking)
+            say_refusal(_taskless(scene), scan.blocked_by)
+            reply, ending = state.said.pop().text, blocked(scan.blocked_by, "the reply")
+    return Turn(scene.session, progress.subject, progress.route, reply, ending.status, ending.reason, ending.detail)
+
+
+async def _notify(scene: Scene, tool: str, turn: Turn) -> None:
+    context = _taskless(scene)
+    facts = turn.to_json() | {"text": turn.reply, "user": scene.state.session.user}
+    offered = {name: value for name, value in facts.items() if value is not None and name != "reason"}
+    scene.deadline = time.monotonic() + scene.rules.limits.task_timeout
+    step = Call(place=Place(""), source="", tool=tool)
+    try:
+        await call(step, Cursor.at_root(context, HANDLERS, ""), context, offered=offered)
+    except Ended as ended:
+        scene.note(None, f"The reply stays in the feed: {tool} did not take it ({ended.ending.reason}).")
+    scene.state.drop_task(context.task)
+
+
+def _taskless(scene: Scene) -> Context:
+    """A context for what the engine says or does on its own, where nobody can be asked."""
+    return Context(scene, Task(digest(f"{scene.session}\n{scene.opening.seed}"), "engine"), isolated=True)

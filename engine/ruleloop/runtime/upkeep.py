@@ -1,0 +1,60 @@
+"""Brings a session up to date before a turn: time has passed, and the ruleset or the process may be another."""
+
+from __future__ import annotations
+
+from ruleloop.language import Misfit
+from ruleloop.runtime.endings import escalation
+from ruleloop.runtime.entries import Intent, Outcome
+from ruleloop.runtime.outcomes import INTERRUPTED, UNKNOWN, failed
+from ruleloop.runtime.scene import Scene
+from ruleloop.runtime.state import EMPTY, SESSION_SCOPE, Cell, State, Unsettled
+
+
+def next_due(state: State, idle: float) -> float | None:
+    """When the session next has work to do unprompted, on its own clock."""
+    tasks = [task for task in state.tasks.values() if not task.paused]
+    times = [alarm.until for task in tasks for alarm in task.alarms if alarm.until is not None]
+    asking = state.asking
+    if any(task.status == "parked" for task in tasks) and not (asking and asking.paused):
+        times.append(state.session.active + (idle if asking else 0))
+    return min(times, default=None)
+
+
+def lapse(scene: Scene) -> None:
+    """After an idle spell the open question goes, and the session's fields live on only in the tasks that remain."""
+    state = scene.state
+    if scene.opening.now < state.session.active + scene.rules.limits.idle:
+        return
+    if (task := state.asking) and not task.paused:
+        scene.note(task, "The open question has lapsed.")
+        state.drop_task(task)
+    for name, cell in state.scopes.get(SESSION_SCOPE, {}).items():
+        for task in state.tasks.values():
+            if state.cell(task.key, name) is None:
+                state.put(task.key, name, cell)
+    state.drop_scope(SESSION_SCOPE)
+
+
+def refit(scene: Scene) -> None:
+    """Under a new ruleset, a kept value must fit its field's new type, or else it is missing again."""
+    state, rules = scene.state, scene.rules
+    for scope, cells in state.scopes.items():
+        for name, cell in cells.items():
+            if name in rules.types and not scope.endswith("#"):
+                field = rules.fields.get(name)
+                try:
+                    value = None if field and field.constant else scene.plan.fitter(name)(cell.value, scene.zone)
+                    state.put(scope, name, Cell.of(value, cell.source, cell.parts))
+                except Misfit:
+                    state.put(scope, name, EMPTY)
+    state.session.ruleset = scene.plan.version
+
+
+def abandon(scene: Scene, call: Intent) -> Outcome:
+    """The process died during this call. It may have happened, so it is never made again."""
+    detail = f"The process stopped during a call of {call.tool}."
+    scene.state.session.unsettled += (Unsettled(call.key, call.tool, call.arguments),)
+    scene.progress.tool_errors += 1
+    if task := scene.state.tasks.get(call.task or ""):
+        task.stop = escalation(UNKNOWN, detail, INTERRUPTED)
+    return failed(call.key, UNKNOWN, detail, INTERRUPTED)

@@ -1,0 +1,65 @@
+"""Keeps in the store each version of a ruleset that has run, so that its turns can be explained and replayed."""
+
+from __future__ import annotations
+
+import zlib
+from pathlib import Path
+
+from msgspec import Raw, Struct, json
+
+from ruleloop.actions import Signature
+from ruleloop.errors import StoreError
+from ruleloop.files import Folder, Stored
+from ruleloop.registry import Registry
+from ruleloop.ruleset.load import compile_ruleset
+from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime.codec import decode, encode
+from ruleloop.stores import Store
+
+
+class Version(Struct, frozen=True):
+    """The files of a ruleset, main file first, and what its plugins said of its tools."""
+
+    folder: str
+    sources: dict[str, bytes]
+    tools: Raw
+
+    def without_plugins(self, registry: Registry) -> Ruleset:
+        """The ruleset as it was, good for anything but a call."""
+        signatures = {name: Signature(*parts) for name, parts in decode(self.tools).items()}
+        return compile_ruleset(Stored(self.sources, Path(self.folder)), next(iter(self.sources)), registry, signatures)
+
+    def with_plugins(self, registry: Registry) -> Ruleset:
+        """The ruleset as it was, with today's actions and the data files in its folder."""
+        return compile_ruleset(_StoredFirst(self), next(iter(self.sources)), registry)
+
+
+class _StoredFirst(Folder):
+    def __init__(self, version: Version) -> None:
+        super().__init__(version.folder)
+        self._sources = version.sources
+
+    def read(self, path: str) -> bytes:
+        return self._sources[path] if path in self._sources else super().read(path)
+
+
+async def keep_version(store: Store, rules: Ruleset) -> None:
+    if await store.get(f"version:{rules.digest}") is None:
+        signatures = {name: tool.signature for name, tool in rules.tools.items()}
+        tools = {name: [each.parameters, each.returns, each.repeatable] for name, each in signatures.items()}
+        version = Version(str(rules.folder.absolute()), dict(rules.sources), encode(tools))
+        await store.put(f"version:{rules.digest}", zlib.compress(json.encode(version), 1))
+    if await store.get(f"latest:{rules.name}") != rules.digest.encode():
+        await store.put(f"latest:{rules.name}", rules.digest.encode())
+
+
+async def find_version(store: Store, digest: str) -> Version:
+    kept = await store.get(f"version:{digest}")
+    if kept is None:
+        raise StoreError(f"The store does not hold version {digest[:12]} of the ruleset.")
+    return json.decode(zlib.decompress(kept), type=Version)
+
+
+async def latest_version(store: Store, name: str) -> Version:
+    """The version that an Agent last started with."""
+    return await find_version(store, (await store.get(f"latest:{name}") or b"").decode())

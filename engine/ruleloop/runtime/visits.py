@@ -1,0 +1,135 @@
+"""What happens while a session's lease is held: interrupted work first, then due timers, then what was asked."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+
+from msgspec import structs
+
+from ruleloop.errors import MessageError
+from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime.codec import encode
+from ruleloop.runtime.entries import Cause, Closing, Opening, Turn, read_commit
+from ruleloop.runtime.events import Event, Watcher
+from ruleloop.runtime.journal import Journal
+from ruleloop.runtime.logs import log_watcher, warn
+from ruleloop.runtime.messages import Message, new_seed
+from ruleloop.runtime.outside import Outside
+from ruleloop.runtime.scene import Scene
+from ruleloop.runtime.seam import LiveSeam
+from ruleloop.runtime.turns import take_turn
+from ruleloop.runtime.upkeep import abandon, next_due
+from ruleloop.stores import Lease
+
+
+class Visit:
+    """`on_due` hears when, by the real clock, a turn has left the session something to do."""
+
+    def __init__(
+        self,
+        rules: Ruleset,
+        outside: Outside,
+        session: str,
+        lease: Lease,
+        watch: Watcher | None,
+        on_due: Callable[[float], None],
+    ) -> None:
+        self._rules = rules
+        self._outside = outside
+        self._session = session
+        self._lease = lease
+        self._watch = watch
+        self._on_due = on_due
+        self._journal = Journal(lease, session, rules.name, lease.records)
+
+    async def answer(self, message: Message) -> Turn:
+        session = self._journal.state.session
+        if session.turns and message.user != session.user and (message.user or message.event is None):
+            raise MessageError(f'Session "{self._session}" belongs to another user.')
+        if interrupted := self._journal.opening:
+            await self._recover(later=bool(message.event) or message.id is None or message.id != interrupted.id)
+        opening = message.opening(self._rules, self._journal.state)
+        if message.id:
+            digests = message.digests(opening)
+            if self._journal.number and (first := await self._first_answer(message.id, digests)):
+                return first
+        if await self._ring(opening.now, opening.skew):
+            opening = message.opening(self._rules, self._journal.state)
+        opening.digest = digests[0] if message.id else None
+        opening.early = self._lease.arrived_after < self._journal.state.session.asked
+        return await self._take(opening, later=bool(message.event), release=True)
+
+    async def wake(self, now: float | None = None) -> Turn | None:
+        """Do what is due by the session's own clock, or by `now`."""
+        turn = await self._recover(later=True) if self._journal.opening else None
+        real = time.time()
+        skew = self._journal.state.session.skew if now is None else now - real
+        return await self._ring(real + skew if now is None else now, skew) or turn
+
+    async def request(self, cause: Cause, name: str | None, data: object = None) -> Turn:
+        if not self._journal.number:
+            raise MessageError(f'There is no session "{self._session}".')
+        if self._journal.opening:
+            await self._recover(later=True)
+        journal = self._journal
+        last, skew = journal.last_turn, journal.state.session.skew
+        obeyed = last and last.number > self._lease.arrived_after and last.status == "cancelled"
+        if cause == "cancel" and last and obeyed and (name == last.task or not journal.state.tasks):
+            return last
+        opening = Opening(cause, time.time() + skew, skew, seed=new_seed(), name=name, data=encode(data))
+        return await self._take(opening, later=True, release=True)
+
+    async def _first_answer(self, message_id: str, digests: list[str]) -> Turn | None:
+        record = await self._lease.answer(message_id)
+        closing = record and read_commit(record).closing
+        if closing and closing.digest not in digests:
+            raise MessageError(f'The id "{message_id}" was used in this session for other text or fields.')
+        return closing.turn if closing else None
+
+    async def _ring(self, now: float, skew: float) -> Turn | None:
+        due = next_due(self._journal.state, self._rules.limits.idle)
+        if due is None or due > now:
+            return None
+        return await self._take(Opening("timer", now, skew, seed=new_seed()), later=True)
+
+    async def _recover(self, *, later: bool) -> Turn:
+        assert self._journal.opening
+        warn("finishing interrupted work", component="loop", session=self._session)
+        return await self._take(self._journal.opening, later=later)
+
+    async def _take(self, opening: Opening, *, later: bool, release: bool = False) -> Turn:
+        started, rules, journal = time.perf_counter(), self._rules, self._journal
+        state, outside = journal.state, self._outside
+        opening.ruleset = opening.ruleset or rules.digest
+        journal.opening = opening
+        watch = _both(self._watch, log_watcher(self._session))
+        seam = LiveSeam(outside, journal)
+        scene = Scene(rules, self._session, state, opening, seam, watch, explains=bool(self._watch), busy=outside.busy)
+        for call in journal.open_calls.values():
+            journal.add(abandon(scene, call))
+
+        turn = structs.replace(await take_turn(scene, later=later), number=journal.number + 1)
+
+        if scene.progress.asked:
+            state.session.asked = turn.number
+        due = next_due(state, rules.limits.idle)
+        real_due = None if due is None else due - state.session.skew
+        milliseconds = round((time.perf_counter() - started) * 1000, 1)
+        record = await journal.close(Closing(turn, milliseconds, opening.digest, later), real_due, release=release)
+        if real_due is not None:
+            self._on_due(real_due)
+        if not release:
+            self._journal = Journal(self._lease, self._session, rules.name, [record])
+        return turn
+
+
+def _both(first: Watcher | None, second: Watcher | None) -> Watcher | None:
+    if not (first and second):
+        return first or second
+
+    def watch(event: Event) -> None:
+        first(event)
+        second(event)
+
+    return watch

@@ -1,0 +1,149 @@
+"""The `sqlite:///PATH` and `memory:` stores."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ruleloop import Lease, Record, SessionSummary, StoreError
+from ruleloop_plugins.sqlite.database import Database
+from ruleloop_plugins.sqlite.format import migrate, pending_migrations
+from ruleloop_plugins.sqlite.holders import Holder
+from ruleloop_plugins.sqlite.leases import RECORD, Line, SqliteLease
+
+_PRUNE_SESSIONS = 200
+
+
+class SqliteStore:
+    name = "sqlite"
+
+    def __init__(self, url: str) -> None:
+        self._path = self._locate(url)
+
+    @staticmethod
+    def _locate(url: str) -> Path | None:
+        path = url.removeprefix("sqlite:///")
+        if path in (url, ""):
+            raise StoreError(f'"{url}" names no file. Write sqlite:///shop.db, or sqlite:////var/lib/shop.db.')
+        return None if path == ":memory:" else Path(path).expanduser().resolve()
+
+    async def open(self) -> None:
+        path = self._path
+        try:
+            if path and not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch(mode=0o600)
+            self._database = Database(str(path or ":memory:"))
+            try:
+                await self._prepare()
+                self._line = Line(self._database, Holder(path and path.with_name(f"{path.name}-holders")))
+            except BaseException:
+                await self._database.close()
+                raise
+        except OSError as error:
+            raise StoreError(f"The store at {path} cannot be opened: {error.strerror}.") from error
+
+    async def _prepare(self) -> None:
+        outdated = await self._database.run(pending_migrations)
+        await self._database.run(lambda db: db.execute("PRAGMA journal_mode = WAL").fetchall())
+        if outdated:
+            await self._database.write(migrate, synced=True)
+
+    async def close(self) -> None:
+        for chore in self._line.chores:
+            chore.cancel()
+        await self._database.close()
+        self._line.holder.leave()
+
+    async def acquire(self, session: str, signal: str | None = None) -> Lease:
+        lease = SqliteLease(self._line, session)
+        await lease.acquire(signal)
+        return lease
+
+    async def journal(self, session: str, after: int = 0) -> Sequence[Record]:
+        query = f"SELECT {RECORD} FROM journal WHERE session = ? AND number > ? ORDER BY number"
+        return [Record(*row) for row in await self._select(query, session, after)]
+
+    async def sessions(
+        self,
+        *,
+        status: str | None = None,
+        user: str | None = None,
+        containing: str | None = None,
+        limit: int | None = None,
+    ) -> Sequence[SessionSummary]:
+        query = r"""SELECT * FROM sessions WHERE (? IS NULL OR status = ?) AND (? IS NULL OR user = ?) AND (? IS NULL
+            OR EXISTS (SELECT 1 FROM journal WHERE session = sessions.session AND body LIKE ? ESCAPE '\'))
+            ORDER BY updated DESC LIMIT coalesce(?, -1)"""
+        like = "%{}%".format(re.sub(r"[%_\\]", r"\\\g<0>", containing or ""))
+        rows = await self._select(query, status, status, user, user, containing, like, limit)
+        return [SessionSummary(*row) for row in rows]
+
+    async def due(self, ruleset: str, by: float, limit: int) -> Sequence[SessionSummary]:
+        query = "SELECT * FROM sessions WHERE ruleset = ? AND due <= ? ORDER BY due LIMIT ?"
+        return [SessionSummary(*row) for row in await self._select(query, ruleset, by, limit)]
+
+    async def prune(self, before: float) -> int:
+        pruned, last = 0, ""
+        # A few sessions at a time, so that running agents are never locked out for long.
+        query = "SELECT session FROM sessions WHERE session > ? ORDER BY session LIMIT ?"
+        while sessions := [session for (session,) in await self._select(query, last, _PRUNE_SESSIONS)]:
+            pruned += await self._database.write(lambda db: sum(_prune(db, name, before) for name in sessions))
+            last = sessions[-1]
+        return pruned
+
+    async def get(self, key: str) -> bytes | None:
+        query = "SELECT value FROM kept WHERE key = ? AND (expires IS NULL OR expires > ?)"
+        rows = await self._select(query, key, time.time())
+        return rows[0][0] if rows else None
+
+    async def put(self, key: str, value: bytes, keep: float | None = None) -> None:
+        def write(db: sqlite3.Connection) -> None:
+            now = time.time()
+            db.execute("DELETE FROM kept WHERE expires < ?", (now,))
+            db.execute("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", (key, value, keep and now + keep))
+
+        await self._database.write(write)
+
+    async def count(self, key: str, at: float, since: float, keep: float) -> int:
+        def write(db: sqlite3.Connection) -> int:
+            now = time.time()
+            db.execute("DELETE FROM counts WHERE expires < ?", (now,))
+            query = "SELECT count(*) FROM counts WHERE key = ? AND at > ? AND at <= ?"
+            earlier: int = db.execute(query, (key, since, at)).fetchone()[0]
+            db.execute("INSERT INTO counts VALUES (?, ?, ?)", (key, at, now + keep))
+            return earlier + 1
+
+        return await self._database.write(write)
+
+    async def _select(self, query: str, *parameters: object) -> list[Any]:
+        return await self._database.run(lambda db: db.execute(query, parameters).fetchall())
+
+
+class MemoryStore(SqliteStore):
+    """The same store with no file: all is lost when the Agent closes."""
+
+    name = "memory"
+
+    @staticmethod
+    def _locate(url: str) -> Path | None:
+        return None
+
+
+def _prune(db: sqlite3.Connection, session: str, before: float) -> int:
+    if db.execute(
+        """DELETE FROM sessions WHERE session = :session AND updated < :before AND NOT open
+        AND NOT EXISTS (SELECT 1 FROM leases WHERE session = :session)""",
+        {"session": session, "before": before},
+    ).rowcount:
+        return db.execute("DELETE FROM journal WHERE session = ?", (session,)).rowcount
+    # The last old snapshot stays: it is the state that the next turn started from.
+    return db.execute(
+        """DELETE FROM journal WHERE session = :session
+        AND number < (SELECT max(number) FROM journal WHERE session = :session AND closes AND at < :before)""",
+        {"session": session, "before": before},
+    ).rowcount
