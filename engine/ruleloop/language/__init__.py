@@ -1,7 +1,9 @@
 """Conditions and templates: typed at load, exact in their arithmetic, and three-valued where a field is missing."""
 
+from ruleloop.language.expressions import Expression, compile_condition, compile_expression
 from ruleloop.language.fitting import Misfit, fit, fitter
 from ruleloop.language.schemas import type_from_schema
+from ruleloop.language.templates import Template, compile_template, compile_text
 from ruleloop.language.tree import path_of, span, type_of
 from ruleloop.language.types import (
     ANY,

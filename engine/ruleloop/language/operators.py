@@ -255,3 +255,5 @@ COMPARISONS: Mapping[type[ast.cmpop], Operation] = {
     ast.NotIn: lambda item, whole, zone: not _within(item, whole, zone),
     **{op: _ordering(holds) for op, holds in ORDERINGS.items()},
 }
+ADD = ARITHMETIC[ast.Add]
+LESS = COMPARISONS[ast.Lt]

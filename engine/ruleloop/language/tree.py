@@ -24,6 +24,8 @@ Node = TypeVar("Node", bound=ast.expr)
 
 LOAD = ast.Load()
 
+_EXCERPT_CHARACTERS = 80
+
 
 def span(node: ast.expr) -> tuple[int, int]:
     """Where a node starts and ends in its expression's text, without the brackets around it."""
@@ -55,3 +57,9 @@ def origin_of(node: ast.expr) -> tuple[str, ...]:
 def placed(node: Node, start: int, end: int) -> Node:
     node.col_offset, node.end_col_offset = start, end
     return node
+
+
+def excerpt(text: str, node: ast.expr) -> str:
+    """A node as its author wrote it, on one line and clipped."""
+    written = " ".join(text[node.col_offset : node.end_col_offset].split())
+    return written if len(written) <= _EXCERPT_CHARACTERS else f"{written[:_EXCERPT_CHARACTERS]}…"

@@ -10,7 +10,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any, Literal
 from unicodedata import normalize
@@ -82,6 +82,10 @@ class Env:
     now: datetime
     zone: ZoneInfo
     source: Callable[[str], str | None] = _no_source
+
+
+# For working out constants, which never read the clock.
+TIMELESS = Env(datetime.min.replace(tzinfo=UTC), ZoneInfo("UTC"))
 
 
 def kind_of(value: Any) -> Kind:
