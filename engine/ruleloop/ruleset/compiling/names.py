@@ -30,6 +30,7 @@ def check_new_name(context: Context, name: str, place: Place) -> bool:
             return True
     hint = 'Use letters, digits and "_", start with a letter, and avoid words such as AND, IN and NULL.'
     context.report.error("bad-name", f'A condition could not read a field called "{name}".', hint, place)
+    context.report.broken.add(("fields", name))
     return False
 
 

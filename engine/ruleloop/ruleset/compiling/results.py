@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from ruleloop.diagnostics import ProblemError
-from ruleloop.language import ANY, Type, can_fit, compile_template, type_at
+from ruleloop.language import ANY, INTEGER, NUMBER, Type, can_fit, compile_template, type_at
 from ruleloop.rules.tables import Table
 from ruleloop.ruleset.compiling.context import Context, listed, setting
 from ruleloop.ruleset.compiling.interfaces import Interface, with_fallbacks
@@ -24,7 +25,7 @@ def infer_results(context: Context, scope: InferredScope, interfaces: Mapping[st
 
     def table_type(name: str, node: Node) -> Type:
         table = tables[name] = compile_table(name, node, scope, context.zone, context.files, context.report)
-        return ANY if table is None else table.type
+        return ANY if table is None else _widened(table.type)
 
     decisions = {name: Source(partial(table_type, name, node)) for name, node in context.entries["knowledge"].items()}
     writes = [
@@ -71,6 +72,14 @@ def _steps(block: Iterable[Node]) -> Iterator[Node]:
         yield step
         for key in NESTED:
             yield from _steps(listed(step, key))
+
+
+def _widened(type_: Type) -> Type:
+    """A fee whose rules happen to give whole numbers is still an amount, which a later step may halve."""
+    if type_ == INTEGER:
+        return NUMBER
+    keys = {name: _widened(key) for name, key in type_.keys.items()}
+    return replace(type_, keys=keys, items=type_.items and _widened(type_.items))
 
 
 def _known(type_: Type) -> Source:

@@ -101,7 +101,7 @@ def _fitted(context: Context, node: Node, template: Template, target: Type, name
     try:
         return fit(constant_of(template), target, context.zone, name)
     except (Misfit, EvaluationError) as error:
-        context.report.error("wrong-value", str(error), f"Write {target} here.", node.place)
+        context.report.error("wrong-value", str(error), f'Change the value, or the type of "{name}".', node.place)
         return None
 
 
