@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 
-from ruleloop.language import ANY, STRING, Type, common_type
+from ruleloop.language import ANY, INTEGER, STRING, Type, common_type
 from ruleloop.ruleset.compiling.context import Context
 from ruleloop.ruleset.compiling.names import root_of
 
@@ -86,7 +86,8 @@ def reserved_types(context: Context) -> dict[str, Type]:
         **dict.fromkeys(("message.text", "message.user", "message.session"), STRING),
         "message.tags": Type("array", items=one_of(*context.names("filters"))),
         "message.language": one_of("en", "zh"),
-        **dict.fromkeys(("task.text", "task.step", "task.reason", "task.error"), STRING),
+        **dict.fromkeys(("task.text", "task.reason", "task.error"), STRING),
+        "task.step": INTEGER,
         "task.route": one_of(*context.names("routes")),
     }
 
