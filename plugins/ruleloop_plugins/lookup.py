@@ -85,6 +85,7 @@ class Source:
 class Lookup:
     name = "lookup"
     blocking = False
+    sees_caller = False
     # It reads only the ruleset's own files, so tests run it as it is.
     needs_mock = False
 

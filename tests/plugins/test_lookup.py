@@ -3,6 +3,7 @@ from decimal import Decimal
 
 import pytest
 
+import ruleloop
 from ruleloop import Call, ProblemError, ToolError
 from ruleloop.files import Folder, Stored
 from ruleloop.language import Type, fit, type_from_schema
@@ -134,6 +135,30 @@ def test_a_bad_file_is_refused_at_load(file, content, code, words):
 )
 def test_bad_config_is_refused(config, code):
     assert problem(ORDERS, config=config).code == code
+
+
+async def test_a_route_reads_declared_and_undeclared_columns(tmp_path):
+    (tmp_path / "a.csv").write_text("ORDER ID;Total;Paid At;zip;version\nA1;120,50;31.01.2027 09:30;01234;1.10\n")
+    ruleset = """
+        ruleloop: 1
+        fields: {order_id: string, order.paid_at: datetime, order.zip: string}
+        tools:
+          find: {action: lookup, config: {file: a.csv, key: order_id, text: [version]}}
+        routes:
+          - name: order
+            keywords: [order]
+            do:
+              - {call: find, into: order}
+              - reply: "{order.total > 100} {order.zip} {order.version} {order.paid_at}"
+    """
+    path = tmp_path / "r.yaml"
+    path.write_text(ruleset)
+    async with ruleloop.Agent(ruleloop.load(path), store="memory:") as agent:
+        turn = await agent.send("order", fields={"order_id": "A1"})
+    assert turn.reply == "true 01234 1.10 2027-01-31 09:30"
+    path.write_text(ruleset.replace("order.total", "order.totl"))
+    with pytest.raises(ruleloop.RulesetError, match=r'Did you mean "order\.total"'):
+        ruleloop.load(path)
 
 
 async def test_a_changed_file_is_seen_and_a_broken_one_gives_no_stale_answer(tmp_path):

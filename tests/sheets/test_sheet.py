@@ -75,6 +75,11 @@ def test_a_merged_cell_counts_in_each_row():
     assert cells(read(data, "a.xlsx")) == {"id": ["1", "2"], "city": ["Köln", "Köln"]}
 
 
+def test_a_header_of_two_rows_ends_with_the_second():
+    data = workbook(["id", "Address"], [None, "street", "zip"], [1, "Ring", 50667], merged=["A1:A2", "B1:C1"])
+    assert cells(read(data, "a.xlsx")) == {"id": ["1"], "street": ["Ring"], "zip": ["50667"]}
+
+
 def test_a_sheet_is_chosen_only_when_no_other_could_be_meant():
     assert read(workbook(["Read me"], Data=[["id"], [1]]), "a.xlsx").grid.name == "Data"
     both = workbook(["id"], [1], Old=[["id"], [2]])

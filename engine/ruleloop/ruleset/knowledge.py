@@ -61,7 +61,7 @@ def compile_table(name: str, node: Node, scope: Scope, zone: ZoneInfo, files: Fi
         from ruleloop.ruleset.spreadsheets import spreadsheet_rules
 
         rows = spreadsheet_rules(node, scope, zone, files, report)
-        compiled = None if rows is None else _surveyed(rows, scope)
+        compiled = None if rows is None else compile_rules(rows, scope, zone, report)
     else:
         compiled = compile_rules(list(_written(node.get("rules") or ())), scope, zone, report)
     if compiled is None:

@@ -40,6 +40,8 @@ def same_name(header: str, names: Iterable[str]) -> str | None:
 
 def choice_in(text: str, wanted: Type) -> str | None:
     """The choice that a text is, or else the only one that it is but for letter case and width."""
+    if not wanted.choices:
+        return None
     folded = narrow(text).casefold()
     alike = [choice for choice in wanted.choices if isinstance(choice, str) and narrow(choice).casefold() == folded]
     return str(text) if text in alike else alike[0] if len(alike) == 1 else None

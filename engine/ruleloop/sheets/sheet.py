@@ -115,8 +115,12 @@ def read_sheet(
         grid = read_delimited(text, file, separator)
     if not grid.rows:
         raise refusal("empty-sheet", f"{file} is empty.", "It needs a row of headers, with the table below it.")
-    header = header_of(grid.rows)
-    return Sheet(grid, header, [row for row in grid.rows if row.number > header.number])
+    top = grid.rows.index(header_of(grid.rows))
+    # A header that is merged over several rows ends with the last of them.
+    known = {index: cell for index, cell in enumerate(grid.rows[top].cells) if cell and expected(cell)}
+    while known and top + 1 < len(grid.rows) and known.items() <= set(enumerate(grid.rows[top + 1].cells)):
+        top += 1
+    return Sheet(grid, grid.rows[top], grid.rows[top + 1 :])
 
 
 def read_value(text: str, kind: str, spelling: Spelling) -> Any:

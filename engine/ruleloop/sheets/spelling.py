@@ -18,7 +18,7 @@ _SIGNS = str.maketrans({"≥": ">=", "≧": ">=", "⩾": ">=", "≤": "<=", "≦
 _DASHES = re.compile("[‐‑‒–—―−]")
 
 _NUMBER = re.compile(r"([+-]?) ?([\d.,' ’]{0,400}\d)([eE][+-]?\d{1,3})? ?(%?)", re.ASCII)
-_DIGITS = re.compile(r"\d+(?:[.,]\d+)+")
+_DIGITS = re.compile(r"(?<!\d)\d+(?:[.,]\d+)+")
 _TWO_WAYS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _WITH_DECIMAL_MARK = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}(?:[,' ’]\d{3})+)(?:\.(\d+))?"),
