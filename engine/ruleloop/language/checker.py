@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -15,7 +15,7 @@ from ruleloop.language.moments import read_moment
 from ruleloop.language.operators import ARITHMETIC, CASES, ORDERINGS, SYMBOLS, negate
 from ruleloop.language.patterns import compile_pattern
 from ruleloop.language.tokens import refuse
-from ruleloop.language.tree import LOAD, Node, excerpt, path_of, placed, span, type_of
+from ruleloop.language.tree import LOAD, excerpt, origin_of, path_of, placed, span, type_of, typed
 from ruleloop.language.types import (
     ANY,
     BOOLEAN,
@@ -30,6 +30,7 @@ from ruleloop.language.types import (
 )
 from ruleloop.language.values import KINDS, TIMELESS, Env, EvaluationError, show
 
+_TEMPORAL: Kinds = MOMENTS | {"duration"}
 _SIGNED: Kinds = NUMERIC | {"duration"}
 
 
@@ -43,7 +44,7 @@ class Checker:
         self._text = text
         self._scope = scope
         self._zone = zone
-        self._variables: Mapping[str, ast.expr] = {}
+        self._variables: Mapping[str, tuple[Type, tuple[str, ...]]] = {}
         self._depth = 0
 
     def check(self, node: ast.expr) -> ast.expr:
@@ -66,29 +67,29 @@ class Checker:
         if node.value is None:
             hint = "To test for a missing value, write x IS NULL or x IS NOT NULL."
             return self._report("null-comparison", "NULL is not a value: nothing equals it.", hint, node)
-        return _typed(node, PLAIN_TYPES[KINDS[type(node.value)]])
+        return typed(node, PLAIN_TYPES[KINDS[type(node.value)]])
 
     def _name(self, node: ast.Name) -> ast.expr:
         if node.id in self._variables:
-            source = node.__dict__["drawn_from"] = self._variables[node.id]
-            return _typed(node, type_of(source).items or ANY)
+            found, node.__dict__["origin"] = self._variables[node.id]
+            return typed(node, found)
         if node.id not in self._scope:
-            return self._unknown_name(node, "")
+            return self._unknown_name(node, node)
         self.fields.append(node)
         node.__dict__["path"] = node.id
-        return _typed(node, self._scope[node.id])
+        return typed(node, self._scope[node.id])
 
-    def _unknown_name(self, node: ast.Name, rest: str) -> ast.expr:
-        hint = advice.for_unknown_name(node.id, rest, [*self._variables, *self._scope])
-        whole = placed(node, node.col_offset, span(node)[1] + len(rest))
-        return self._report("unknown-field", f"There is no field called {show(node.id + rest)}.", hint, whole)
+    def _unknown_name(self, head: ast.Name, whole: ast.expr) -> ast.expr:
+        keys = self._text[head.end_col_offset : whole.end_col_offset]
+        hint = advice.for_unknown_name(head.id, keys, [*self._variables, *self._scope])
+        return self._report("unknown-field", f"There is no field called {show(head.id + keys)}.", hint, whole)
 
     def _attribute(self, node: ast.Attribute) -> ast.expr:
-        head, rest = node.value, f".{node.attr}"
+        head = node.value
         while type(head) is ast.Attribute:
-            head, rest = head.value, f".{head.attr}{rest}"
+            head = head.value
         if type(head) is ast.Name and head.id not in self._scope and head.id not in self._variables:
-            return self._unknown_name(head, rest)
+            return self._unknown_name(head, node)
         node.value = self.check(node.value)
         return self._key(node)
 
@@ -102,7 +103,7 @@ class Checker:
         if path and node.attr and "." not in node.attr:
             node.__dict__["path"] = f"{path}.{node.attr}"
             self.fields[-1] = node
-        return _typed(node, found)
+        return typed(node, found)
 
     def _subscript(self, node: ast.Subscript) -> ast.expr:
         node.value = self.check(node.value)
@@ -115,11 +116,11 @@ class Checker:
             self._require(key, NUMERIC, "A position in a list")
         elif owner.kind == "object":
             self._require(key, frozenset({"string", "integer"}), "A key")
-        return _typed(node, owner.items or common_type(() if owner.open else owner.keys.values()))
+        return typed(node, owner.items or common_type(() if owner.open else owner.keys.values()))
 
     def _list(self, node: ast.List) -> ast.expr:
         node.elts = [self.check(item) for item in node.elts]
-        return _typed(node, list_type(map(type_of, node.elts)))
+        return typed(node, list_type(map(type_of, node.elts)))
 
     def _comprehension(self, node: ast.ListComp) -> ast.expr:
         outer = self._variables
@@ -129,50 +130,48 @@ class Checker:
             generator.iter = self.check(generator.iter)
             hint = "To go through an object, write keys(x) or values(x)."
             self._require(generator.iter, frozenset({"array"}), "FOR", hint)
-            self._variables = {**self._variables, generator.target.id: generator.iter}
+            variable = type_of(generator.iter).items or ANY, origin_of(generator.iter)
+            self._variables = {**self._variables, generator.target.id: variable}
             generator.ifs = [self.condition(test) for test in generator.ifs]
         node.elt = self.check(node.elt)
         self._depth -= len(node.generators)
         self._variables = outer
-        return _typed(node, list_type([type_of(node.elt)]))
+        return typed(node, list_type([type_of(node.elt)]))
 
     def _logic(self, node: ast.BoolOp) -> ast.expr:
         node.values = [self.condition(value) for value in node.values]
-        return _typed(node, BOOLEAN)
+        return typed(node, BOOLEAN)
 
     def _choice(self, node: ast.IfExp) -> ast.expr:
         node.body, node.test, node.orelse = self.check(node.body), self.condition(node.test), self.check(node.orelse)
-        return _typed(node, common_type([type_of(node.body), type_of(node.orelse)]))
+        return typed(node, common_type([type_of(node.body), type_of(node.orelse)]))
 
     def _unary(self, node: ast.UnaryOp) -> ast.expr:
         if type(node.op) is ast.Not:
             node.operand = self.condition(node.operand)
-            return _typed(node, BOOLEAN)
+            return typed(node, BOOLEAN)
         operand = node.operand = self.check(node.operand)
         if not self._require(operand, _SIGNED, "A sign"):
-            return _typed(node, ANY)
+            return typed(node, ANY)
         if type(node.op) is ast.UAdd:
             return operand
         if type(operand) is ast.Constant:
             return self._folded(node, lambda: negate(operand.value))
-        return _typed(node, PLAIN_TYPES[type_of(operand).kind])
+        return typed(node, PLAIN_TYPES[type_of(operand).kind])
 
     def _arithmetic(self, node: ast.BinOp) -> ast.expr:
         op = type(node.op)
         left, right = self.check(node.left), self.check(node.right)
         if op in (ast.Add, ast.Sub):
-            partners = MOMENTS | {"duration"}
-            left, right = (
-                self._as_moment(left, type_of(right), partners),
-                self._as_moment(right, type_of(left), partners),
-            )
+            left = self._as_moment(left, type_of(right), _TEMPORAL)
+            right = self._as_moment(right, type_of(left), _TEMPORAL)
         node.left, node.right = left, right
         first, second = type_of(left), type_of(right)
         if case := CASES[op].get((first.kind, second.kind)):
             if type(left) is ast.Constant and type(right) is ast.Constant:
                 return self._folded(node, lambda: ARITHMETIC[op](left.value, right.value, self._zone))
             joined = case[0] == "array"
-            return _typed(node, common_type([first, second]) if joined else PLAIN_TYPES[case[0]])
+            return typed(node, common_type([first, second]) if joined else PLAIN_TYPES[case[0]])
         results = [
             PLAIN_TYPES[result]
             for kinds, (result, _) in CASES[op].items()
@@ -181,14 +180,14 @@ class Checker:
         if not results:
             message = f"{SYMBOLS[op]} does not work between {self._described(left)} and {self._described(right)}."
             return self._report("wrong-type", message, advice.for_arithmetic(first, second), node)
-        return _typed(node, common_type(results))
+        return typed(node, common_type(results))
 
     def _comparison(self, node: ast.Compare) -> ast.expr:
         op = type(node.ops[0])
         if op in (ast.Is, ast.IsNot):
             node.left = self.check(node.left)
             self.null_tested.append(node.left)
-            _typed(node.comparators[0], ANY)
+            typed(node.comparators[0], ANY)
         elif op in (ast.In, ast.NotIn):
             self._membership(node)
         else:
@@ -196,7 +195,7 @@ class Checker:
             for at, link in enumerate(node.ops):
                 sides[at], sides[at + 1] = self._pair(sides[at], sides[at + 1], ordered=type(link) in ORDERINGS)
             node.left, *node.comparators = sides
-        return _typed(node, BOOLEAN)
+        return typed(node, BOOLEAN)
 
     def _membership(self, node: ast.Compare) -> None:
         item, whole = self.check(node.left), self.check(node.comparators[0])
@@ -209,10 +208,10 @@ class Checker:
         if type(whole) is ast.List:
             for at, member in enumerate(whole.elts):
                 item, whole.elts[at] = self._pair(item, member, ordered=False)
-            _typed(whole, list_type(map(type_of, whole.elts)))
+            typed(whole, list_type(map(type_of, whole.elts)))
         elif self._require(whole, frozenset({"array", "string", "object"}), "IN") and found.kind != "any":
-            member = _typed(placed(ast.Starred(whole, LOAD), *span(whole)), found.items or ANY)
-            item, _ = self._pair(item, member if found.kind == "array" else _typed(member, STRING), ordered=False)
+            member = typed(placed(ast.Starred(whole, LOAD), *span(whole)), found.items or ANY)
+            item, _ = self._pair(item, member if found.kind == "array" else typed(member, STRING), ordered=False)
         node.left, node.comparators = item, [whole]
 
     def _pair(self, left: ast.expr, right: ast.expr, *, ordered: bool) -> tuple[ast.expr, ast.expr]:
@@ -248,7 +247,7 @@ class Checker:
         if partner.kind not in partners or type(node) is not ast.Constant or not isinstance(node.value, str):
             return node
         try:
-            return self._constant(placed(ast.Constant(read_moment(node.value, self._zone)), *span(node)))  # type: ignore[arg-type]
+            return self._in_place_of(node, read_moment(node.value, self._zone))
         except ValueError as hint:
             return self._report("bad-date", f"{show(node.value)} cannot be read as a date.", str(hint), node)
 
@@ -259,14 +258,14 @@ class Checker:
         if name not in FUNCTIONS:
             message = f"There is no function called {show(node.func.id)}."
             self._report("unknown-function", message, advice.for_unknown_function(name), node.func)
-            return _typed(node, ANY)
+            return typed(node, ANY)
         node.func.id, function = name, FUNCTIONS[name]
         if function.gathers and len(node.args) > 1:
             for at in range(1, len(node.args)):
                 node.args[0], node.args[at] = self._pair(node.args[0], node.args[at], ordered=True)
-            node.args = [_typed(placed(ast.List(node.args, LOAD), *span(node)), list_type(map(type_of, node.args)))]
+            node.args = [typed(placed(ast.List(node.args, LOAD), *span(node)), list_type(map(type_of, node.args)))]
         if not self._arguments_fit(node, function):
-            return _typed(node, ANY)
+            return typed(node, ANY)
         constants = [argument.value for argument in node.args if type(argument) is ast.Constant]
         if name == "source" and not path_of(node.args[0]):
             hint = "Write the name without quotes, like source(order_id)."
@@ -276,7 +275,7 @@ class Checker:
         if function.apply and constants and len(constants) == len(node.args) and not self.problems:
             return self._folded(node, lambda: function.call(Env(TIMELESS.now, self._zone), constants))
         result = function.result
-        return _typed(node, result if isinstance(result, Type) else result([type_of(given) for given in node.args]))
+        return typed(node, result if isinstance(result, Type) else result([type_of(given) for given in node.args]))
 
     def _arguments_fit(self, node: ast.Call, function: Function) -> bool:
         if not 0 <= len(function.parameters) - len(node.args) <= function.optional:
@@ -301,9 +300,12 @@ class Checker:
 
     def _folded(self, node: ast.expr, compute: Callable[[], Any]) -> ast.expr:
         try:
-            return self._constant(placed(ast.Constant(compute()), *span(node)))
+            return self._in_place_of(node, compute())
         except EvaluationError as error:
             return self._report("bad-value", f"{self._quote(node)} cannot be worked out.", str(error), node)
+
+    def _in_place_of(self, node: ast.expr, value: Any) -> ast.expr:
+        return self._constant(placed(ast.Constant(value), *span(node)))
 
     def _require(self, node: ast.expr, kinds: Kinds, user: str, hint: str = "") -> bool:
         found = type_of(node)
@@ -315,23 +317,13 @@ class Checker:
 
     def _report(self, code: str, message: str, hint: str, node: ast.expr) -> ast.expr:
         self.problems.append(Problem(code, message, hint, *span(node)))
-        return _typed(placed(ast.Name(getattr(node, "id", ""), LOAD), *span(node)), ANY)
+        return typed(placed(ast.Name(getattr(node, "id", ""), LOAD), *span(node)), ANY)
 
     def _quote(self, node: ast.expr) -> str:
         return excerpt(self._text, node)
 
     def _described(self, node: ast.expr) -> str:
         return f"{'what is in ' * (type(node) is ast.Starred)}{self._quote(node)} ({type_of(node)})"
-
-
-def paths(nodes: Iterable[ast.expr]) -> tuple[str, ...]:
-    """The distinct fields among these nodes, in reading order."""
-    return tuple(dict.fromkeys(filter(None, map(path_of, sorted(nodes, key=span)))))
-
-
-def _typed(node: Node, found: Type) -> Node:
-    node.__dict__["type"] = found
-    return node
 
 
 _HANDLERS: Mapping[type, Callable[[Checker, Any], ast.expr]] = {

@@ -121,13 +121,13 @@ class _Evaluator(SimpleEval):  # type: ignore[misc]
         return self._connect(node.values, settled_by=type(node.op) is ast.Or)
 
     def _connect(self, conditions: Sequence[ast.expr], *, settled_by: bool) -> bool | Unknown:
-        unknowns = []
+        unknowns: list[bool | Unknown] = []
         for condition in conditions:
             value = self._eval(condition)
-            if value is settled_by:
-                return settled_by
             if type(value) is not bool:
                 unknowns.append(truth(value))
+            elif value is settled_by:
+                return value
         return Unknown.among(unknowns) if unknowns else not settled_by
 
     def _eval_compare(self, node: ast.Compare) -> bool | Unknown:

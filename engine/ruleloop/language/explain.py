@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
@@ -44,7 +44,7 @@ class _Explainer:
             case ast.UnaryOp(ast.Not(), operand):
                 yield from self.reasons(operand)
             case _ if isinstance(value, Unknown):
-                yield from (f"{path} is missing" for path in value.missing)
+                yield from map(self._lack, value.missing)
             case ast.Compare(left, [ast.Is() | ast.IsNot() as op]):
                 yield f"{self._words(left)} is missing" if value is isinstance(op, ast.Is) else self._stated(left)
             case ast.Compare(left, [ast.In() | ast.NotIn() as op], [whole]):
@@ -58,6 +58,12 @@ class _Explainer:
                 yield from (self._stated(given) for given in arguments if path_of(given) and self._is_known(given))
             case _:
                 yield self._stated(node)
+
+    def _lack(self, path: str) -> str:
+        held: Any = self.facts
+        for key in path.split("."):
+            held = held.get(key) if isinstance(held, Mapping) else None
+        return f"a value in {path} is missing" if isinstance(held, (list, Mapping)) else f"{path} is missing"
 
     def _deciding(self, parts: list[ast.expr], value: Any, *, settled_by: bool) -> list[ast.expr]:
         if value is settled_by:

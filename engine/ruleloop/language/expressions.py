@@ -8,11 +8,11 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from ruleloop.diagnostics import ProblemError
-from ruleloop.language.checker import Checker, paths
+from ruleloop.language.checker import Checker
 from ruleloop.language.evaluator import evaluate
 from ruleloop.language.explain import explain
 from ruleloop.language.parser import parse
-from ruleloop.language.tree import type_of
+from ruleloop.language.tree import paths, type_of
 from ruleloop.language.types import BOOLEAN, Scope, Type
 from ruleloop.language.values import Env, Facts
 

@@ -138,7 +138,7 @@ def _unit(name: str) -> Function:
     return Function(
         f"{name}(number)",
         (_AMOUNT,),
-        lambda arguments: NUMBER if arguments[0].kind == "duration" else types.DURATION,
+        lambda given: {"duration": NUMBER, "any": ANY}.get(given[0].kind, types.DURATION),
         lambda _, amount: ratio(amount, unit) if isinstance(amount, timedelta) else scaled(unit, amount),
     )
 

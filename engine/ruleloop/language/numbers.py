@@ -47,7 +47,8 @@ def read_number(text: str) -> Number:
     spelt = normalize("NFKC", text).strip().replace("−", "-")
     if _GROUPED.fullmatch(spelt):
         spelt = spelt.replace(",", "")
-    if not _SPELLING.fullmatch(spelt):
+    # Normalising would turn 10² into 102.
+    if not _SPELLING.fullmatch(spelt) or sum(map(str.isdecimal, text)) != sum(map(str.isdecimal, spelt)):
         if re.fullmatch(r"[+-]?[\d.]+,[\d,.]+", spelt):
             raise ValueError("A comma could mark thousands or decimals. Write it like 1000 or 1.5.")
         raise ValueError("Write it in digits, like 1000 or 1.5.")

@@ -70,9 +70,12 @@ def ratio(duration: timedelta, unit: timedelta) -> numbers.Number:
 def negate(value: Any) -> Any:
     if type(value) is Decimal:
         return value.copy_negate()
-    if type(value) in (int, timedelta):
+    if type(value) not in (int, timedelta):
+        raise EvaluationError(f"Only a number can be negative, and this is {described(value)}.")
+    try:
         return -value
-    raise EvaluationError(f"Only a number can be negative, and this is {described(value)}.")
+    except OverflowError as error:
+        raise out_of_range(error) from None
 
 
 def _joined(left: Any, right: Any, _zone: tzinfo) -> Any:

@@ -187,7 +187,7 @@ def _unquoted(quoted: str) -> str:
 def _number_or_moment(group: str, spelt: str, zone: tzinfo, start: int) -> Any:
     end = start + len(spelt)
     if group == "number" and spelt[0] == "0" and spelt[1:2].isdigit():
-        hint = "If it is a code, put it in quotes. If it is part of a large number, leave out the commas."
+        hint = "Write a large number without commas, like 10000, and put a code in quotes."
         refuse("bad-number", f"A number does not start with 0, as {show(spelt)} does.", hint, start, end)
     if len(spelt) < 19 and spelt.isdigit():
         return int(spelt)

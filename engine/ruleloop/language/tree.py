@@ -16,6 +16,7 @@ The other nodes are `BinOp`, `UnaryOp(USub)`, `IfExp`, `Subscript` and `ListComp
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 from typing import TypeVar
 
 from ruleloop.language.types import Type
@@ -42,16 +43,25 @@ def type_of(node: ast.expr) -> Type:
     return found
 
 
-def origin_of(node: ast.expr) -> tuple[str, ...]:
+def origin_of(node: ast.AST) -> tuple[str, ...]:
     """The fields to name as missing when a node has no value: itself, or those that it was drawn from."""
     if path := path_of(node):
         return (path,)
-    if (drawn_from := getattr(node, "drawn_from", None)) is not None:
-        return origin_of(drawn_from)
-    children = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
+    if variable_origin := getattr(node, "origin", ()):
+        return tuple(variable_origin)
     if isinstance(node, ast.Subscript):
         return origin_of(node.value) or origin_of(node.slice)
-    return tuple(dict.fromkeys(path for child in children for path in origin_of(child)))
+    return tuple(dict.fromkeys(path for child in ast.iter_child_nodes(node) for path in origin_of(child)))
+
+
+def paths(nodes: Iterable[ast.expr]) -> tuple[str, ...]:
+    """The distinct fields among these nodes, in reading order."""
+    return tuple(dict.fromkeys(filter(None, map(path_of, sorted(nodes, key=span)))))
+
+
+def typed(node: Node, found: Type) -> Node:
+    node.__dict__["type"] = found
+    return node
 
 
 def placed(node: Node, start: int, end: int) -> Node:
