@@ -77,6 +77,8 @@ class Store(Protocol):
 
     async def journal(self, session: str, after: int = 0) -> Sequence[Record]: ...
 
+    async def summary(self, session: str) -> SessionSummary | None: ...
+
     async def sessions(
         self,
         *,

@@ -9,13 +9,12 @@ import random
 import re
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from flashtext import KeywordProcessor
 from timing import best_seconds, print_table
 
-from ruleloop.diagnostics import Place
-from ruleloop.rules.filters import Filter, FilterSet
-from ruleloop.text import Pattern
+import ruleloop
 
 DATA = Path(os.environ["RULELOOP_DATA"])
 SIZES = (100, 1_000, 10_000, 100_000)
@@ -23,8 +22,14 @@ TEXTS = 100
 
 
 def filters(terms=(), patterns=(), then="tag"):
-    compiled = tuple(Pattern(source, fold_case=True) for source in patterns)
-    return FilterSet([Filter("listed", Place("bench"), tuple(terms), compiled, then)])
+    """A loaded ruleset with one filter."""
+    entry = {"name": "listed", "file": "terms.txt", "then": then} if terms else {"name": "listed", "then": then}
+    if patterns:
+        entry["patterns"] = patterns
+    with TemporaryDirectory() as folder:
+        Path(folder, "terms.txt").write_text("\n".join(terms), encoding="utf-8")
+        Path(folder, "rules.yaml").write_text(json.dumps({"ruleloop": 1, "filters": [entry]}), encoding="utf-8")
+        return ruleloop.load(Path(folder, "rules.yaml"))
 
 
 def lines(name):
@@ -98,7 +103,7 @@ def long_texts():
         yield name, *(f"{seconds * 1e3:.2f}" for seconds in best_seconds(*scans, repeats=2))
 
 
-def building():
+def loading():
     for source in ("terms_en", "terms_zh"):
         terms = lines(f"{source}/terms.txt")
         yield source, len(terms), f"{best_seconds(partial(filters, terms), repeats=2)[0]:.2f}"
@@ -108,4 +113,4 @@ if __name__ == "__main__":
     header = ["Text", "Terms", "Hits", "tag, µs", "mask, µs", "flashtext, µs", "tag", "mask"]
     print_table(header, beside_flashtext())
     print_table(["Text", "2,000 characters, ms", "20,000", "200,000"], long_texts())
-    print_table(["Building", "Terms", "Seconds"], building())
+    print_table(["Loading", "Terms", "Seconds"], loading())

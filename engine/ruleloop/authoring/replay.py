@@ -15,7 +15,7 @@ from ruleloop.runtime.codec import decode, encode
 from ruleloop.runtime.entries import Opening, Turn, read_commit
 from ruleloop.runtime.events import Event, Reached, Watcher
 from ruleloop.runtime.hearing import hear
-from ruleloop.runtime.recordings import Recording, read_recordings
+from ruleloop.runtime.recordings import Recording, journal_of, read_recordings
 from ruleloop.runtime.scene import Scene, zone_of
 from ruleloop.runtime.seam import RecordedSeam, Unrecorded
 from ruleloop.runtime.state import Image, State
@@ -39,11 +39,8 @@ async def replay_session(
     store: Store, session: str, plugins: Registry, rules: Ruleset | None = None, watch: Watcher | None = None
 ) -> AsyncIterator[Replayed]:
     """Each turn runs from the state that it had, under `rules` or else under the ruleset that it had."""
-    records = await store.journal(session)
-    if not records:
-        raise MessageError(f'There is no session "{session}".')
     versions: dict[str, Ruleset] = {}
-    for recording in read_recordings(records):
+    for recording in read_recordings(await journal_of(store, session)):
         digest = recording.opening.ruleset
         if rules is None and digest not in versions:
             versions[digest] = (await find_version(store, digest)).without_plugins(plugins)

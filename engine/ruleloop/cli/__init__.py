@@ -20,6 +20,15 @@ COMMANDS = {
     "scan": "scan",
     "route": "route",
     "check": "check",
+    "sessions": "sessions",
+    "explain": "sessions",
+    "replay": "sessions",
+    "feed": "sessions",
+    "pause": "operating",
+    "resume": "operating",
+    "cancel": "operating",
+    "settle": "operating",
+    "prune": "operating",
 }
 
 

@@ -9,16 +9,20 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import ruleloop
 from ruleloop.cli.printing import complain, reserved_stdout
 from ruleloop.errors import RuleloopError
+
+if TYPE_CHECKING:
+    from ruleloop.registry import Registry
 
 FINE, ERRORS_FOUND, COULD_NOT_RUN = 0, 1, 2
 
@@ -36,6 +40,7 @@ StoreUrl = Annotated[
 RulesetPath = Annotated[
     Path, typer.Argument(metavar="RULESET", help="The main YAML file, or a folder that holds ruleset.yaml.")
 ]
+SessionName = Annotated[str, typer.Argument(metavar="SESSION", help="As `ruleloop sessions` lists it.")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +55,17 @@ class Setup:
         from ruleloop.runtime.storage import DEFAULT_STORE
 
         return DEFAULT_STORE if self.named_store is None else self.named_store
+
+    @property
+    def registry(self) -> Registry:
+        from ruleloop.registry import Registry
+
+        return Registry(self.plugins)
+
+    def open_store(self) -> AbstractAsyncContextManager[ruleloop.Store]:
+        from ruleloop.runtime.storage import open_store
+
+        return open_store(self.store, self.registry)
 
     def load(self, path: Path) -> ruleloop.Ruleset:
         return ruleloop.load(path, self.plugins)

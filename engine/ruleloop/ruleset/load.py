@@ -75,7 +75,7 @@ def compile_ruleset(
     report.raise_errors()
 
     return Ruleset(
-        name=setting(document, "name", Path(main).stem),
+        name=setting(document, "name", "ruleset"),
         digest=_digest(sources.contents, tools),
         folder=files.folder,
         sources=MappingProxyType(sources.contents),

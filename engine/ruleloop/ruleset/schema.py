@@ -187,7 +187,7 @@ _STEP = hinted(
 _TRIP = {
     "threshold": (at_least(1), "How many it takes to open the breaker."),
     "within": (DURATION, "The time in which they are counted."),
-    "cooldown": (DURATION, "How long the breaker stays open."),
+    "cooldown": (DURATION, "How long the breaker stays open. The default is the same as within."),
 }
 _REQUIREMENT = record(
     "a requirement",
@@ -225,7 +225,7 @@ _TOOL = record(
         "timeout": (DURATION, "How long a call may take."),
         "errors": (map_of(_NAME, "the API's codes with our names"), "Failures after which nothing has happened."),
         "fails_when": (_CONDITION, "A condition on `result` which means that the call failed."),
-        "breaker": (record("a tool's breaker", _TRIP, *_TRIP), "Stop calling for a while after many failures."),
+        "breaker": (record("a tool's breaker", _TRIP, "threshold", "within"), "Stop calling for a while after many failures."),
         "fallback": (_NAME, "Another tool to call when this one fails."),
         **_DESCRIPTION,
     },
@@ -272,7 +272,7 @@ _BREAKER = record(
     {
         "name": (_NAME, "Shown in logs and explanations."),
         "count": (_NAME, "What to count: messages, blocked, tool_error, or a filter's name."),
-        "per": (one_of("session", "user", "address", "all"), "Who has a count of their own."),
+        "per": (one_of("session", "user", "address", "all"), "Who has their own count. The default is session."),
         **_TRIP,
         "then": (
             either(
@@ -283,7 +283,7 @@ _BREAKER = record(
             "What happens when the breaker opens.",
         ),
     },
-    *("name", "count", "per", *_TRIP, "then"),
+    *("name", "count", "threshold", "within", "then"),
 )
 _LIMITS = record(
     "the limits",
@@ -333,7 +333,7 @@ _SECTIONS = {
         ),
         "The version of the format. An included file may leave it out.",
     ),
-    "name": (_NAME, "The ruleset's name."),
+    "name": (_NAME, "Tells the timers and breakers of rulesets that share a store apart."),
     **_DESCRIPTION,
     "timezone": (_NAME, "The time zone of dates and times, such as Asia/Shanghai. The default is UTC."),
     "include": (some(_PATH), "More files of this ruleset, from this file's folder. They are read at this line."),

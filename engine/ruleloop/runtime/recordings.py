@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ruleloop.errors import MessageError
 from ruleloop.runtime.entries import Closing, Entry, Opening, Turn, read_commit
 from ruleloop.runtime.state import Image
-from ruleloop.stores import Record
+from ruleloop.stores import Record, Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,17 @@ class Recording:
 class Exchange(NamedTuple):
     text: str
     reply: str
+
+
+def no_such_session(session: str) -> MessageError:
+    return MessageError(f'There is no session "{session}" in this store.')
+
+
+async def journal_of(store: Store, session: str) -> Sequence[Record]:
+    records = await store.journal(session)
+    if not records:
+        raise no_such_session(session)
+    return records
 
 
 def read_recordings(records: Iterable[Record]) -> Iterator[Recording]:

@@ -62,9 +62,9 @@ def waiting(task: Task) -> Ending:
 
 
 def report(scene: Scene, task: Task, ending: Ending) -> None:
-    """The first task to report is the one that the turn tells of."""
+    """A turn tells of its subject, or else of the first thing that happened in it."""
     progress = scene.progress
-    if progress.subject in (None, task.id):
+    if progress.subject == task.id or not (progress.subject or progress.ending):
         progress.subject, progress.route, progress.ending = task.id, task.route, ending
     if scene.watch:
         scene.watch(Stopped(task.id, ending))

@@ -14,6 +14,7 @@ from ruleloop.registry import Registry
 from ruleloop.ruleset.load import compile_ruleset
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.codec import decode, encode
+from ruleloop.runtime.recordings import no_such_session
 from ruleloop.stores import Store
 
 
@@ -60,6 +61,10 @@ async def find_version(store: Store, digest: str) -> Version:
     return json.decode(zlib.decompress(kept), type=Version)
 
 
-async def latest_version(store: Store, name: str) -> Version:
-    """The version that an Agent last started with."""
+async def latest_version(store: Store, session: str) -> Version:
+    """The version of a session's ruleset that an Agent last started with."""
+    summary = await store.summary(session)
+    if summary is None:
+        raise no_such_session(session)
+    name = summary.ruleset
     return await find_version(store, (await store.get(f"latest:{name}") or b"").decode())

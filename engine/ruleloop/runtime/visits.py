@@ -16,6 +16,7 @@ from ruleloop.runtime.journal import Journal
 from ruleloop.runtime.logs import log_watcher, warn
 from ruleloop.runtime.messages import Message, new_seed
 from ruleloop.runtime.outside import Outside
+from ruleloop.runtime.recordings import no_such_session
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.seam import LiveSeam
 from ruleloop.runtime.turns import take_turn
@@ -47,29 +48,28 @@ class Visit:
         session = self._journal.state.session
         if session.turns and message.user != session.user and (message.user or message.event is None):
             raise MessageError(f'Session "{self._session}" belongs to another user.')
-        if interrupted := self._journal.opening:
-            await self._recover(later=bool(message.event) or message.id is None or message.id != interrupted.id)
         opening = message.opening(self._rules, self._journal.state)
-        if message.id:
-            digests = message.digests(opening)
-            if self._journal.number and (first := await self._first_answer(message.id, digests)):
-                return first
-        if await self._ring(opening.now, opening.skew):
-            opening = message.opening(self._rules, self._journal.state)
-        opening.digest = digests[0] if message.id else None
+        digests = message.digests(opening) if message.id else []
+        interrupted = self._journal.opening
+        if interrupted and message.id and interrupted.id == message.id:
+            await self._recover(later=interrupted.cause == "event")
+        if message.id and self._journal.number and (first := await self._first_answer(message.id, digests)):
+            return first
+        if await self._catch_up(opening.now, opening.skew):
+            opening = message.opening(self._rules, self._journal.state)  # The open question may now be another.
+        opening.digest = digests[0] if digests else None
         opening.early = self._lease.arrived_after < self._journal.state.session.asked
         return await self._take(opening, later=bool(message.event), release=True)
 
     async def wake(self, now: float | None = None) -> Turn | None:
         """Do what is due by the session's own clock, or by `now`."""
-        turn = await self._recover(later=True) if self._journal.opening else None
         real = time.time()
         skew = self._journal.state.session.skew if now is None else now - real
-        return await self._ring(real + skew if now is None else now, skew) or turn
+        return await self._catch_up(real + skew if now is None else now, skew)
 
     async def request(self, cause: Cause, name: str | None, data: object = None) -> Turn:
         if not self._journal.number:
-            raise MessageError(f'There is no session "{self._session}".')
+            raise no_such_session(self._session)
         if self._journal.opening:
             await self._recover(later=True)
         journal = self._journal
@@ -87,10 +87,11 @@ class Visit:
             raise MessageError(f'The id "{message_id}" was used in this session for other text or fields.')
         return closing.turn if closing else None
 
-    async def _ring(self, now: float, skew: float) -> Turn | None:
+    async def _catch_up(self, now: float, skew: float) -> Turn | None:
+        turn = await self._recover(later=True) if self._journal.opening else None
         due = next_due(self._journal.state, self._rules.limits.idle)
         if due is None or due > now:
-            return None
+            return turn
         return await self._take(Opening("timer", now, skew, seed=new_seed()), later=True)
 
     async def _recover(self, *, later: bool) -> Turn:

@@ -68,6 +68,10 @@ class SqliteStore:
         query = f"SELECT {RECORD} FROM journal WHERE session = ? AND number > ? ORDER BY number"
         return [Record(*row) for row in await self._select(query, session, after)]
 
+    async def summary(self, session: str) -> SessionSummary | None:
+        rows = await self._select("SELECT * FROM sessions WHERE session = ?", session)
+        return SessionSummary(*rows[0]) if rows else None
+
     async def sessions(
         self,
         *,

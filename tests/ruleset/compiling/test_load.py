@@ -221,7 +221,6 @@ def test_limits_have_defaults(compile_yaml):
     assert compile_yaml("limits: {max_steps: 9}\nhistory: {idle: 1h}").limits == Limits(max_steps=9, idle=3600)
 
 
-@pytest.mark.xfail(reason='the schema still requires "per" and "cooldown"', raises=ruleloop.RulesetError, strict=True)
 def test_breakers_have_defaults(compile_yaml):
     rules = compile_yaml("""
         tools: {t: {action: anything, breaker: {threshold: 2, within: 1m}}}

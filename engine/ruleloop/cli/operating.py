@@ -1,0 +1,75 @@
+"""The commands that change recorded conversations."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ruleloop.cli.options import SessionName, Setup
+from ruleloop.cli.printing import note, show_json
+from ruleloop.diagnostics import RulesetError
+from ruleloop.ruleset.durations import seconds
+from ruleloop.runtime.agent import Agent
+from ruleloop.runtime.versions import latest_version
+
+TaskId = Annotated[str | None, typer.Option(help="One task's id. Default: all of the session's tasks.")]
+RulesetOption = Annotated[Path | None, typer.Option(help="Default: the version that last ran on this store.")]
+
+
+async def pause(setup: Setup, session: SessionName, task: TaskId = None, ruleset: RulesetOption = None) -> None:
+    """Hold a task. One that is running stops before its next side effect."""
+    async with _agent(setup, session, ruleset) as agent:
+        show_json((await agent.pause(session, task)).to_json())
+
+
+async def resume(setup: Setup, session: SessionName, task: TaskId = None, ruleset: RulesetOption = None) -> None:
+    """Let a paused task go on."""
+    async with _agent(setup, session, ruleset) as agent:
+        show_json((await agent.resume(session, task)).to_json())
+
+
+async def cancel(setup: Setup, session: SessionName, task: TaskId = None, ruleset: RulesetOption = None) -> None:
+    """End a task. One that is running stops before its next side effect."""
+    async with _agent(setup, session, ruleset) as agent:
+        show_json((await agent.cancel(session, task)).to_json())
+
+
+async def settle(
+    setup: Setup,
+    session: SessionName,
+    happened: Annotated[bool, typer.Option("--happened/--not-happened", help="What you found on the other side.")],
+    call: Annotated[str | None, typer.Option(help="The call's key or tool, if there are several.")] = None,
+    ruleset: RulesetOption = None,
+) -> None:
+    """Record how a call with an unknown outcome ended, so that the session may make it again."""
+    async with _agent(setup, session, ruleset) as agent:
+        show_json((await agent.settle(session, call, happened=happened)).to_json())
+
+
+async def prune(
+    setup: Setup, older_than: Annotated[str, typer.Option(metavar="DURATION", help="Such as 90d.")]
+) -> None:
+    """Delete old journal records. Waiting tasks and unsettled calls are kept."""
+    before = time.time() - seconds(older_than)
+    async with setup.open_store() as store:
+        note(f"Pruned {await store.prune(before):,} records.")
+
+
+@asynccontextmanager
+async def _agent(setup: Setup, session: str, path: Path | None) -> AsyncIterator[Agent]:
+    if path:
+        rules = setup.load(path)
+    else:
+        async with setup.open_store() as store:
+            version = await latest_version(store, session)
+        try:
+            rules = version.with_plugins(setup.registry)
+        except RulesetError:
+            rules = version.without_plugins(setup.registry)  # Most requests call no tool.
+    async with Agent(rules, setup.store, timers=False) as agent:
+        yield agent

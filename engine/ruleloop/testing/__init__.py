@@ -1,0 +1,5 @@
+"""Helps a plugin's own tests."""
+
+from ruleloop.testing.stores import StoreSuite
+
+__all__ = ["StoreSuite"]
