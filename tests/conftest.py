@@ -21,3 +21,10 @@ def data():
     if not os.environ.get("RULELOOP_DATA"):
         pytest.skip("RULELOOP_DATA does not name the folder of public test data")
     return Path(os.environ["RULELOOP_DATA"])
+
+
+def pytest_sessionfinish(session):
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and os.environ.get("RULELOOP_FORBID_SKIPS"):
+        session.shouldfail = "RULELOOP_FORBID_SKIPS is set, and tests were skipped"
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

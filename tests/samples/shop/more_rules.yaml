@@ -1,0 +1,3 @@
+fields:
+  weight: number
+  region: [mainland, overseas]
