@@ -1,6 +1,6 @@
 """`decide` beside zen-engine on its fastest path. Names of shapes may be given, to run only those.
 
-Every repeat has facts that neither engine has seen.
+Checking the answers warms both engines up. After that, every repeat has newly drawn facts.
 """
 
 import os
@@ -27,7 +27,7 @@ def race(shape, size, hit, folder):
     rules = ruleloop.load(path)
     engine = zen.ZenEngine({"loader": {"type": "static", "content": {"fees": zen_graph(rows, hit)}}})
 
-    for facts in [shape(dice)[2] for _ in range(FACTS)]:
+    for facts in [shape(dice)[2] for _ in range(FACTS + 3 * size)]:
         assert rules.decide("fees", facts).value == (engine.evaluate("fees", facts)["result"] or None), facts
 
     batches = [[shape(dice)[2] for _ in range(FACTS)] for _ in range(REPEATS)]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import UTC, tzinfo
+from datetime import tzinfo
 
-from ruleloop.language import Misfit, show
+from ruleloop.language import show
 from ruleloop.rules.decisions import Decision, Verdict
 
 _WIDEST_NAME = 32
@@ -21,12 +21,6 @@ def explanation_of(table: str, decision: Decision, verdicts: Sequence[Verdict], 
         for verdict in verdicts
     ]
     return "\n".join([f"{table}: {_outcome(decision, zone)}", *lines])
-
-
-def refusal(table: str, misfit: Misfit, explain: bool) -> Decision:
-    """The decision for facts that no rule could be tried on."""
-    decision = Decision("error", error=str(misfit))
-    return decision.explained(explanation_of(table, decision, (), UTC)) if explain else decision
 
 
 def _outcome(decision: Decision, zone: tzinfo) -> str:

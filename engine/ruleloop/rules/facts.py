@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import cached_property
 from typing import Any
 
-from ruleloop.language import ANY, Misfit, Scope, Type, fitter, show, type_at
+from ruleloop.language import ANY, NUMBER, STRING, Misfit, Scope, Type, fitter, show, type_at
 from ruleloop.language.fitting import Fitter
 from ruleloop.language.values import composed
 from ruleloop.rules.slips import slip_finder
@@ -31,6 +31,7 @@ class FactReader:
     types: Scope
     defaults: Mapping[str, Any]
     constants: frozenset[str]
+    _floats: frozenset[str] = frozenset()
 
     def read(self, raw: Mapping[str, Any], zone: tzinfo) -> dict[str, Any]:
         """The declared names among the caller's keys, spelt as they came, with their fitted values. Raises Misfit."""
@@ -49,12 +50,14 @@ class FactReader:
             return "caller"
         return None if _value_at(self._defaults, name) is None else "config"
 
-    def reader_of(self, reads: Iterable[str]) -> Reader:
+    def reader_of(self, reads: Iterable[str], floats: frozenset[str] = frozenset()) -> Reader:
         """A function from a caller's facts to complete, nested ones. It raises Misfit.
 
         Lists, and objects without declared keys, are fitted only as far as these dotted names lead into them.
+        The number fields named in `floats` keep a float as it is.
         """
-        return self._reader("", Type("object", keys=self.types), _wanted(reads), self._defaults)
+        reader = replace(self, _floats=floats)._reader
+        return reader("", Type("object", keys=self.types), _wanted(reads), self._defaults)
 
     @cached_property
     def _read_everything(self) -> Reader:
@@ -93,6 +96,10 @@ class FactReader:
             whole, parts = fitter(ANY, path), self._reader(path, Type("object", open=True), wanted, default or {})
             return lambda value, zone: (parts if isinstance(value, Mapping) else whole)(value, zone)
         fit = fitter(type_, path)
+        if type_ == STRING:
+            return lambda value, zone: value if type(value) is str and value.isascii() else fit(value, zone)
+        if type_ == NUMBER and path in self._floats:
+            return lambda value, zone: value if type(value) is float and 1e-18 < abs(value) < 1e18 else fit(value, zone)
         if wanted is not None and type_.kind in ("array", "object", "any"):
             return lambda value, zone: None if isinstance(value, (list, tuple, Mapping)) else fit(value, zone)
         return (lambda value, zone: _laid_over(default, fit(value, zone))) if isinstance(default, dict) else fit

@@ -14,7 +14,7 @@ from ruleloop.language import Env, EvaluationError, Expression, Facts, Template,
 from ruleloop.language.values import TIMELESS
 from ruleloop.rules.decisions import Decision, Verdict, copier
 from ruleloop.rules.explanation import explanation_of
-from ruleloop.rules.fast import Doubt, Memo, Search, outcome_of
+from ruleloop.rules.fast import Doubt, Index, Memo, outcome_of
 from ruleloop.rules.policies import Hit, Tally
 
 __all__ = ["Decision", "Hit", "Rule", "Rules", "Table", "Verdict"]
@@ -70,16 +70,21 @@ class Table:
     zone: ZoneInfo
     constant: bool
     timeless: bool
-    search: Search
+    index: Index
 
     def decide(self, facts: Facts, env: Env, explain: bool = False) -> Decision:
         """`facts` must be fitted. To `explain`, it evaluates each rule in turn rather than using the index."""
         if explain:
             return self._explain(facts, env)
-        matches, doubts = self.search(facts, env)
-        if self.constant and not doubts:
-            return self._decisions[matches]
-        return self._tally(matches, doubts, facts, env)
+        matches = self.index.glance(facts, env)
+        if matches is None:
+            return self.search(facts, env)
+        return self.decisions[matches] if self.constant else self._tally(matches, {}, facts, env)
+
+    def search(self, facts: Facts, env: Env) -> Decision:
+        """`decide`, where a glance at the index is known not to be enough."""
+        matches, doubts = self.index.search(facts, env)
+        return self.decisions[matches] if self.constant and not doubts else self._tally(matches, doubts, facts, env)
 
     def _tally(self, matches: Sequence[int], doubts: Mapping[int, Doubt], facts: Facts, env: Env) -> Decision:
         def then(position: int) -> Any:
@@ -90,21 +95,20 @@ class Table:
         return Tally(self.hit, self.rules.names, matches, doubts, then, otherwise, env.zone).settle()
 
     @cached_property
-    def _decisions(self) -> Memo[tuple[int, ...], Decision]:
+    def decisions(self) -> Memo[tuple[int, ...], Decision]:
         """A constant table's decision depends only on which rules match."""
-        env = Env(TIMELESS.now, self.zone)
+        env, names = Env(TIMELESS.now, self.zone), self.rules.names
         exact: _Copiers = Memo(lambda position: copier(self.rules.then(position).evaluate({}, env)))
         plain: _Copiers = Memo(lambda position: copier(to_plain(exact[position]())))
 
         def decide(matches: tuple[int, ...]) -> Decision:
+            if self.hit == "first" and matches:
+                return Decision("decided", names, matches, exact[matches[0]], plain[matches[0]])
             if self.hit != "all" or not matches:
                 return self._tally(matches, {}, {}, env)
+            copiers = list(map(plain.__getitem__, matches))
             return Decision(
-                "decided",
-                self.rules.names,
-                matches,
-                lambda: [exact[position]() for position in matches],
-                lambda: list(map(call, map(plain.__getitem__, matches))),
+                "decided", names, matches, lambda: [exact[at]() for at in matches], lambda: [*map(call, copiers)]
             )
 
         return Memo(decide, len)

@@ -13,7 +13,7 @@ from msgspec import Struct
 from ruleloop.diagnostics import Place, Problem, ProblemError
 from ruleloop.files import Files
 from ruleloop.language import Scope, common_type, compile_condition, compile_expression, compile_template
-from ruleloop.rules.fast import Plan, make_plans, searcher
+from ruleloop.rules.fast import Plan, build_index, make_plans
 from ruleloop.rules.policies import POLICIES
 from ruleloop.rules.tables import Hit, Rule, Rules, Table
 from ruleloop.ruleset import cache as disk
@@ -60,42 +60,43 @@ def compile_table(name: str, node: Node, scope: Scope, zone: ZoneInfo, files: Fi
     if "table" in node:
         from ruleloop.ruleset.spreadsheets import spreadsheet_rules
 
-        rows = spreadsheet_rules(node, scope, zone, files, report)
-        compiled = None if rows is None else compile_rules(rows, scope, zone, report)
+        written = spreadsheet_rules(node, scope, zone, files, report)
+        if written is None:
+            return None
     else:
-        compiled = compile_rules(list(_written(node.get("rules") or ())), scope, zone, report)
-    if compiled is None:
-        return None
+        written = list(_written(node.get("rules") or ()))
 
-    rules, survey = compiled
+    _check_names(written, report)
+    rules, survey = _compile_rules(written, scope, zone, report)
     hit: Hit = node["hit"].plain() if "hit" in node else "first"
-    _check_names(rules, report)
     _check_kinds(hit, rules, survey.samples, report)
     if len(report.diagnostics) > reported:
         return None
 
     fallbacks = [] if otherwise is None else [otherwise]
-    matched = POLICIES[hit].type(common_type(rules.then(position).type for position in survey.samples))
+    types = [POLICIES[hit].type(common_type(rules.then(position).type for position in survey.samples))]
+    if otherwise and (hit, otherwise.source) != ("all", []):  # An empty list says nothing about the items.
+        types.append(otherwise.type)
     return Table(
         name=name,
         place=node.key_place,
         hit=hit,
         rules=rules,
         otherwise=otherwise,
-        type=common_type(
-            [matched, *(fallback.type for fallback in fallbacks if fallback.source != [] or hit != "all")]
-        ),
+        type=common_type(types),
         reads=tuple(dict.fromkeys([*survey.reads, *(path for fallback in fallbacks for path in fallback.reads)])),
         zone=zone,
         constant=survey.constant and all(fallback.constant for fallback in fallbacks),
         timeless=survey.timeless and _timeless(part.tree for fallback in fallbacks for part in fallback.expressions),
-        search=searcher(survey.plans, lambda text: compile_expression(text, scope, zone), rules.when, hit == "first"),
+        index=build_index(
+            survey.plans, partial(compile_expression, scope=scope, zone=zone), rules.when, hit == "first"
+        ),
     )
 
 
-def compile_rules(
+def _compile_rules(
     written: Sequence[WrittenRule], scope: Scope, zone: ZoneInfo, report: Report
-) -> tuple[Rules, _Survey] | None:
+) -> tuple[Rules, _Survey]:
     """Rules that have compiled before, with the same fields, are not even parsed until they are needed."""
     key = len(written) >= _WORTH_CACHING and disk.key("table", zone.key, repr([(r.when, r.then) for r in written]))
     survey = disk.load(key, _Survey) if key else None
@@ -165,9 +166,9 @@ def _timeless(trees: Iterable[ast.expr]) -> bool:
     return not any(isinstance(function, ast.Name) and function.id in _READ_THE_ENV for function in calls)
 
 
-def _check_names(rules: Rules, report: Report) -> None:
+def _check_names(rules: Iterable[WrittenRule], report: Report) -> None:
     seen: dict[str, Place] = {}
-    for name, place in zip(rules.names, rules.places, strict=True):
+    for name, place, *_ in rules:
         if (first := seen.setdefault(name, place)) is not place:
             message = f'This table already has a rule called "{name}", at {first.cell or f"line {first.line}"}.'
             report.error("duplicate-name", message, "Give each rule a name of its own, or none.", place)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
@@ -15,13 +15,12 @@ from ruleloop.actions import Action, Signature
 from ruleloop.diagnostics import Place, did_you_mean
 from ruleloop.errors import MessageError
 from ruleloop.files import Files
-from ruleloop.language import DATETIME, Env, Expression, Misfit, Template, Type, fit
-from ruleloop.language.values import TIMELESS
+from ruleloop.language import Expression, Template, Type
 from ruleloop.registry import Registry
 from ruleloop.routers import Router, RouteSummary
 from ruleloop.rules.contracts import Contract
-from ruleloop.rules.explanation import refusal
-from ruleloop.rules.facts import FactReader, Reader
+from ruleloop.rules.desks import Desk
+from ruleloop.rules.facts import FactReader
 from ruleloop.rules.filters import FilterSet, Scan
 from ruleloop.rules.tables import Decision, Table
 from ruleloop.ruleset.phrases import Phrases
@@ -171,17 +170,11 @@ class Ruleset:
         Keys may be dotted or nested. Facts that do not fit their fields give a decision whose status is `error`.
         """
         try:
-            chosen, read, env = self._desks[table]
+            desk = self._desks[table]
         except KeyError:
             hint = did_you_mean(str(table), self.tables, f"It has: {', '.join(self.tables) or 'none'}.")
             raise MessageError(f'This ruleset has no table called "{table}". {hint}') from None
-        if env is None or now is not None:
-            env = Env(self._moment(now), self.zone, partial(self.facts.source, facts))
-        try:
-            fitted = read(facts, self.zone)
-        except Misfit as misfit:
-            return refusal(table, misfit, explain)
-        return chosen.decide(fitted, env, explain)
+        return desk.decide(facts, now, explain)
 
     def scan(self, text: str) -> Scan:
         """Run the input filters over a text."""
@@ -192,16 +185,5 @@ class Ruleset:
         return self.input_filters.scan(text)
 
     @cached_property
-    def _desks(self) -> dict[str, tuple[Table, Reader, Env | None]]:
-        """Each table with a reader of just its facts, and an Env for good if it has no use for the clock."""
-        timeless = Env(TIMELESS.now, self.zone)
-        return {
-            name: (table, self.facts.reader_of(table.reads), timeless if table.timeless else None)
-            for name, table in self.tables.items()
-        }
-
-    def _moment(self, now: datetime | str | None) -> datetime:
-        try:
-            return fit(now, DATETIME, self.zone, "now") or datetime.now(self.zone)
-        except Misfit as misfit:
-            raise MessageError(str(misfit)) from None
+    def _desks(self) -> dict[str, Desk]:
+        return {name: Desk(table, self.facts) for name, table in self.tables.items()}

@@ -6,9 +6,9 @@ whatever is still in doubt to `closures`, and they to the language's own evaluat
 """
 
 from ruleloop.rules.fast.closures import outcome_of
-from ruleloop.rules.fast.index import Doubt, Search, searcher
+from ruleloop.rules.fast.index import Doubt, Index, build_index
 from ruleloop.rules.fast.memo import Memo
 from ruleloop.rules.fast.plan import Plan
 from ruleloop.rules.fast.planning import make_plans
 
-__all__ = ["Doubt", "Memo", "Plan", "Search", "make_plans", "outcome_of", "searcher"]
+__all__ = ["Doubt", "Index", "Memo", "Plan", "build_index", "make_plans", "outcome_of"]

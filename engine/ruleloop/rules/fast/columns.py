@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -69,7 +70,12 @@ def lookups(column: Column, clauses: int) -> dict[type, Lookup]:
     decimals = [Decimal(point) for point in column.points]
     of_integer = _bisector([int(point) if point == int(point) else point for point in decimals], masks)
     if column.family == "number":
-        return {int: of_integer, Decimal: _bisector(decimals, masks)}
+        of_decimal = _bisector(decimals, masks)
+        # Floats sort as the decimals that they print as do, so they can stand in for points that they print as.
+        floats = array("d", map(float, decimals))
+        if all(Decimal(repr(near)) == point for near, point in zip(floats, decimals, strict=True)):
+            return {int: of_integer, Decimal: of_decimal, float: _bisector(floats, masks)}
+        return {int: of_integer, Decimal: of_decimal, float: lambda value: of_decimal(Decimal(repr(value)))}
     kind, rank = next((kind, rank) for kind, rank in _RANKS.items() if _FAMILIES[kind] == column.family)
     return {kind: of_integer if kind is bool else lambda value: of_integer(rank(value))}
 

@@ -3,108 +3,146 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from itertools import compress, groupby
-from types import MappingProxyType
 from typing import Any
 
-from ruleloop.language import Env, EvaluationError, Expression, Facts, Unknown
+from ruleloop.language import Env, EvaluationError, Expression, Facts, Unknown, path_of
 from ruleloop.language.moments import as_date
 from ruleloop.rules.fast.closures import DETOURS, Closure, closure_of, outcome_of
 from ruleloop.rules.fast.columns import lookups, mask_of, set_bits
-from ruleloop.rules.fast.lanes import Terms, pack, term_reader
+from ruleloop.rules.fast.lanes import LANE_BITS, Lanes, term_reader
 from ruleloop.rules.fast.memo import Memo
 from ruleloop.rules.fast.plan import Column, Plan
 
 Doubt = Unknown | EvaluationError
-# The positions of the true rules, and those of the rules that are neither true nor false, each in order.
-Found = tuple[tuple[int, ...], Mapping[int, Doubt]]
-Search = Callable[[Facts, Env], Found]
-
-NO_DOUBTS: Mapping[int, Doubt] = MappingProxyType({})
+Matches = tuple[int, ...]
 
 
-def searcher(
-    plans: Sequence[Plan],
-    compile_subject: Callable[[str], Expression],
-    condition: Callable[[int], Expression],
-    first: bool,
-) -> Search:
-    """`condition` gives the condition of the rule at a position. With `first`, a search ends at the first true rule."""
-    compile_subject = cache(compile_subject)
-    indexes = [Index(plan, list(map(compile_subject, plan.subjects)), condition, first) for plan in plans]
-
-    def search_each(facts: Facts, env: Env) -> Found:
-        matches: tuple[int, ...] = ()
-        doubts: dict[int, Doubt] = {}
-        for index in indexes:
-            more_matches, more_doubts = index.search(facts, env)
-            matches += more_matches
-            if more_doubts:
-                doubts.update(more_doubts)
-            if first and matches:
-                break
-        return matches, doubts
-
-    return indexes[0].search if len(indexes) == 1 else search_each
-
-
+@dataclass(frozen=True, slots=True)
 class Index:
+    """Both functions give rules by their positions, in order.
+
+    `glance` gives the true rules if every other is plainly false, or else None.
+    `search` always gives them, and with them the rules that are neither true nor false.
+    In the fields named in `floats`, `glance` takes a float for the decimal that it prints as.
+    """
+
+    glance: Callable[[Facts, Env], Matches | None]
+    search: Callable[[Facts, Env], tuple[Matches, dict[int, Doubt]]]
+    floats: frozenset[str]
+
+
+def build_index(
+    plans: Sequence[Plan], subject: Callable[[str], Expression], condition: Callable[[int], Expression], first: bool
+) -> Index:
+    """`subject` compiles a text, and `condition` gives a rule's. With `first`, nothing after a true rule counts."""
+    subjects = {text: subject(text) for text in dict.fromkeys(text for plan in plans for text in plan.subjects)}
+    runs = [_Run(plan, [subjects[text] for text in plan.subjects], condition, first) for plan in plans]
+
+    def glance(facts: Facts, env: Env) -> Matches | None:
+        matches: Matches = ()
+        for run in runs:
+            more = run.glance(facts, env)
+            if more is None or (more and first):
+                return more
+            matches += more
+        return matches
+
+    def search(facts: Facts, env: Env) -> tuple[Matches, dict[int, Doubt]]:
+        matches, doubts = [], {}
+        for position, truth in (finding for run in runs for finding in run.search(facts, env)):
+            if truth is True:
+                matches.append(position)
+                if first:
+                    break
+            elif truth is not False:
+                doubts[position] = truth
+        return tuple(matches), doubts
+
+    fields = {path for subject in subjects.values() if (path := path_of(subject.tree))}
+    computed_from = {path for subject in subjects.values() if not path_of(subject.tree) for path in subject.reads}
+    floats = frozenset(path for path in fields if not any(f"{path}.".startswith(f"{used}.") for used in computed_from))
+    return Index(runs[0].glance if len(runs) == 1 else glance, search, floats)
+
+
+class _Run:
     """Drops a clause only where the evaluator would find it false, and trusts one only where it would find it true."""
 
     def __init__(
         self, plan: Plan, subjects: Sequence[Expression], condition: Callable[[int], Expression], first: bool
     ) -> None:
         self._plan, self._subjects, self._condition, self._first = plan, subjects, condition, first
-        self._count = count = len(plan.rules)
-        self._everything = (1 << count) - 1
-        self._columns = [(_reader(subjects[c.subject], c), lookups(c, count), c) for c in plan.columns]
+        self._rules, self._count = plan.rules, len(plan.rules)
+        self._everything = (1 << self._count) - 1
+        self._partial = mask_of(plan.partial, self._count)
+        self._one_each = len(set(plan.rules)) == self._count
+        self._columns = [(*_reader(subjects[c.subject], c), lookups(c, self._count)) for c in plan.columns]
         self._terms = plan.sums and term_reader(plan.sums, [closure_of(subjects[n]) for n in plan.sums.subjects])
-        self._one_each = len(set(plan.rules)) == count
-        self._shortlists = Memo(self._shortlist, lambda alive: alive.bit_count() + count // 256)
+        self._shortlists = Memo(self._shortlist, lambda alive: alive.bit_count() + self._count // 256)
         self._closure = cache(lambda position: closure_of(condition(position)))
-        self._concerned = cache(lambda n: mask_of((c for c, read in enumerate(plan.reads) if n in read), count))
+        self._concerned = cache(self._clauses_that_read)
 
-    def search(self, facts: Facts, env: Env) -> Found:
-        """The common case, where every subject has a value of the expected kind."""
-        alive = self._everything
+    def glance(self, facts: Facts, env: Env) -> Matches | None:
+        alive = everything = self._everything
         try:
-            for read, lookup, _ in self._columns:
-                value = read(facts, env)
-                alive &= lookup[type(value)](value)
+            for name, read, lookup in self._columns:
+                value = facts.get(name) if name else read(facts, env)
+                passing = lookup[type(value)](value)
+                alive = passing if alive is everything else alive & passing
             terms = self._terms and self._terms(facts, env)
         except DETOURS:
-            return self._search_with_gaps(facts, env)
+            return None
         if not alive:
-            return (), NO_DOUBTS
-        plan = self._plan
+            return ()
         if terms:
-            clauses, rules, passing = self._shortlists[alive]
-            passed = passing(terms)
-            if plan.partial and not plan.partial.isdisjoint(compress(clauses, passed)):
-                return self._confirm(compress(clauses, passed), {}, facts, env)
+            rules, lanes, partial = self._shortlists[alive]
+            passed = lanes.passing(terms)
+            if partial and passed & partial:
+                return None
             if self._first:
-                place = passed.find(0x80)
-                return (rules[place],) if place >= 0 else (), NO_DOUBTS
-            matches = compress(rules, passed)
-            return tuple(matches if self._one_each else dict.fromkeys(matches)), NO_DOUBTS
-        if plan.partial:
-            return self._confirm(self._clauses(alive), {}, facts, env)
-        if self._first:
-            return (plan.rules[-alive.bit_length()],), NO_DOUBTS
-        found: list[int] = []
-        while alive:
-            length = alive.bit_length()
-            found.append(plan.rules[-length])
-            alive ^= 1 << length - 1
-        return tuple(found if self._one_each else dict.fromkeys(found)), NO_DOUBTS
+                return (rules[-passed.bit_length() // LANE_BITS],) if passed else ()
+            found: Iterable[int] = compress(rules, lanes.flags(passed))
+        elif self._partial and alive & self._partial:
+            return None
+        elif self._first:
+            return (self._rules[-alive.bit_length()],)
+        else:
+            found, rules = [], self._rules
+            while alive:
+                length = alive.bit_length()
+                found.append(rules[-length])
+                alive ^= 1 << length - 1
+        return tuple(found) if self._one_each else tuple(dict.fromkeys(found))
 
-    def _search_with_gaps(self, facts: Facts, env: Env) -> Found:
-        """A subject that is unknown drops no clause. One that is an error also keeps others from dropping its own."""
+    def search(self, facts: Facts, env: Env) -> Iterable[tuple[int, bool | Doubt]]:
+        """Each rule's truth is told from its surviving clauses where they show it, or else by evaluating the rule."""
+        plan = self._plan
+        alive, gaps = self._survivors(facts, env)
+        truths_by_reads: dict[tuple[int, ...], Unknown | bool | None] = {}
+
+        def truth_of(clause: int) -> Unknown | bool | None:
+            reads = plan.reads[clause]
+            if reads not in truths_by_reads:
+                lacks = [gaps[subject] for subject in reads if subject in gaps]
+                truths_by_reads[reads] = None if None in lacks else Unknown.among(lacks) if lacks else True
+            return None if clause in plan.partial else truths_by_reads[reads]
+
+        for position, survivors in groupby(self._clauses(alive), plan.rules.__getitem__):
+            truths = set(map(truth_of, survivors))
+            truth = True if True in truths and None not in truths else truths.pop() if len(truths) == 1 else None
+            yield position, self._evaluate(position, facts, env) if truth is None else truth
+
+    def _survivors(self, facts: Facts, env: Env) -> tuple[int, Mapping[int, Unknown | None]]:
+        """The clauses that nothing drops, and the subjects that could not be used: None for one that may be an error.
+
+        An unknown subject drops no clause. An error also keeps other subjects from dropping the clauses that read it.
+        """
         alive = self._everything
         gaps: dict[int, Unknown | None] = {}
-        for read, lookup, column in self._columns:
+        for (_, read, lookup), column in zip(self._columns, self._plan.columns, strict=True):
             try:
                 value = read(facts, env)
                 alive &= lookup[type(value)](value)
@@ -117,31 +155,12 @@ class Index:
             except DETOURS:
                 gaps.update(dict.fromkeys(self._plan.sums.subjects))
             else:
-                clauses, _, passing = self._shortlists[alive]
-                alive = mask_of(compress(clauses, passing(terms)), self._count)
+                _, lanes, _ = self._shortlists[alive]
+                alive = mask_of(compress(lanes.clauses, lanes.flags(lanes.passing(terms))), self._count)
         for subject, gap in gaps.items():
             if gap is None:
                 alive |= self._concerned(subject)
-        return self._confirm(self._clauses(alive), gaps, facts, env)
-
-    def _confirm(self, clauses: Iterable[int], gaps: Mapping[int, Unknown | None], facts: Facts, env: Env) -> Found:
-        """Tell each rule's truth from its surviving clauses where they show it, or else evaluate the rule."""
-        plan = self._plan
-        lacks = cache(lambda reads: _lack([gaps[subject] for subject in reads if subject in gaps])) if gaps else None
-        matches: list[int] = []
-        doubts: dict[int, Doubt] = {}
-        for position, survivors in groupby(clauses, plan.rules.__getitem__):
-            truths = {None if c in plan.partial else lacks(plan.reads[c]) if lacks else True for c in survivors}
-            truth: Any = True if True in truths and None not in truths else truths.pop()
-            if truth is None or (truths and truth is not True):
-                truth = self._evaluate(position, facts, env)
-            if truth is True:
-                matches.append(position)
-                if self._first:
-                    break
-            elif truth is not False:
-                doubts[position] = truth
-        return tuple(matches), doubts
+        return alive, gaps
 
     def _evaluate(self, position: int, facts: Facts, env: Env) -> bool | Doubt:
         try:
@@ -153,27 +172,25 @@ class Index:
     def _clauses(self, alive: int) -> Iterable[int]:
         return map((self._count - 1).__sub__, set_bits(alive))
 
-    def _shortlist(self, alive: int) -> tuple[list[int], list[int], Callable[[Terms], bytes]]:
-        """The clauses that the columns leave, their rules, and lanes for them alone."""
+    def _clauses_that_read(self, subject: int) -> int:
+        return mask_of((clause for clause, reads in enumerate(self._plan.reads) if subject in reads), self._count)
+
+    def _shortlist(self, alive: int) -> tuple[list[int], Lanes, int]:
+        """For just the clauses that the columns leave: their rules, their lanes, and which of those are partial."""
         assert self._plan.sums
-        clauses = list(self._clauses(alive))
-        return clauses, [self._plan.rules[clause] for clause in clauses], pack(self._plan.sums, clauses)
+        lanes = Lanes.pack(self._plan.sums, list(self._clauses(alive)))
+        return [self._rules[clause] for clause in lanes.clauses], lanes, lanes.of(self._plan.partial)
 
 
-def _reader(subject: Expression, column: Column) -> Closure:
+def _reader(subject: Expression, column: Column) -> tuple[str, Closure]:
+    """The subject's name if it can be taken straight from the facts, and a closure in any case."""
     read = closure_of(subject)
     if column.family != "date" or subject.type.kind == "date":
-        return read
+        path = path_of(subject.tree) or ""
+        return "" if "." in path else path, read
 
     def read_day(facts: Facts, env: Env) -> Any:
         value = read(facts, env)
         return as_date(value, env.zone) if type(value) is datetime else value
 
-    return read_day
-
-
-def _lack(gaps: list[Unknown | None]) -> Unknown | bool | None:
-    """The truth of a clause that nothing has dropped, given its subjects' gaps. None if it must be evaluated."""
-    if None in gaps:
-        return None
-    return Unknown.among(gaps) if gaps else True
+    return "", read_day

@@ -7,7 +7,8 @@ for each term then works out every sum exactly, and the top bit of a lane says w
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import zip_longest
 from math import gcd, prod
@@ -17,58 +18,89 @@ from ruleloop.language import Env, Facts
 from ruleloop.rules.fast.closures import Closure
 from ruleloop.rules.fast.plan import Sums
 
-Terms = list[int]
-
 # Below this a sum fits its lane, and is too short for the language's 34-digit quotients to move it past zero.
 _LARGEST_SUM = 10**30
 _LANE_BYTES = 13
-_TOP_BIT = 1 << 8 * _LANE_BYTES - 1
+LANE_BITS = 8 * _LANE_BYTES
+_TOP_BIT = 1 << LANE_BITS - 1
+# Enough for money and most rates. It grows for a value with more decimal places.
+_USUAL_SCALE = 10_000
+# Two decimals of at most 15 digits are never the same float.
+_SHORT_FLOAT = 1e15 / _USUAL_SCALE
 
 
-def term_reader(sums: Sums, readers: Sequence[Closure]) -> Callable[[Facts, Env], Terms]:
+@dataclass(frozen=True, slots=True)
+class Lanes:
+    """A clause may have several inequalities. Its first is in the first of the `layers`, and so on."""
+
+    clauses: Sequence[int]
+    layers: list[tuple[list[int], int]]
+    top_bits: int
+    size: int
+
+    @classmethod
+    def pack(cls, sums: Sums, clauses: Sequence[int]) -> Lanes:
+        always = (0,) * (len(sums.terms) + 1)
+        top_bits = _side_by_side([_TOP_BIT] * len(clauses))
+        layers = []
+        for layer in zip_longest(*(sums.inequalities.get(clause, ()) for clause in clauses), fillvalue=always):
+            *coefficients, margins = map(_side_by_side, zip(*layer, strict=True))
+            layers.append((coefficients, top_bits + margins))
+        return cls(clauses, layers, top_bits, _LANE_BYTES * len(clauses))
+
+    def of(self, clauses: Container[int]) -> int:
+        """The top bits of these clauses' lanes."""
+        return _side_by_side([_TOP_BIT * (clause in clauses) for clause in self.clauses])
+
+    def passing(self, terms: list[int]) -> int:
+        """The top bits of the lanes in which every inequality holds."""
+        passed = self.top_bits
+        for coefficients, start in self.layers:
+            passed &= sum(map(mul, coefficients, terms), start)
+        return passed
+
+    def flags(self, top_bits: int) -> bytes:
+        """A byte for each clause, which is zero if its top bit is."""
+        return top_bits.to_bytes(self.size)[::_LANE_BYTES]
+
+
+def term_reader(sums: Sums, readers: Sequence[Closure]) -> Callable[[Facts, Env], list[int]]:
     """A function to the terms, as whole numbers over one denominator. It raises if they are not numbers that fit."""
-    linear = len(sums.terms[0]) == 1
-    largest = int((_LARGEST_SUM / sums.weight) ** (1 / len(sums.terms[0])))
+    degree = len(sums.terms[0])
+    largest = int((_LARGEST_SUM / sums.weight) ** (1 / degree))
     smallest = -largest
 
-    def terms(facts: Facts, env: Env) -> Terms:
-        scaled, scale = [1], 1
+    def terms(facts: Facts, env: Env) -> list[int]:
+        scaled = [_USUAL_SCALE]
         for read in readers:
-            value = read(facts, env)
+            value, scale = read(facts, env), scaled[0]
             if type(value) is int:
-                value *= scale
+                scaled.append(value * scale)
+            elif type(value) is not float:
+                scaled = _with_decimal(scaled, value)
+            elif (whole := round(value * _USUAL_SCALE)) / _USUAL_SCALE == value and abs(value) < _SHORT_FLOAT:
+                scaled.append(whole if scale == _USUAL_SCALE else whole * scale // _USUAL_SCALE)
             else:
-                value, denominator = Decimal.as_integer_ratio(value)
-                if scale % denominator:
-                    growth = denominator // gcd(scale, denominator)
-                    scale *= growth
-                    scaled = [growth * earlier for earlier in scaled] if len(scaled) > 1 else [scale]
-                value *= scale // denominator
-            scaled.append(value)
+                scaled = _with_decimal(scaled, Decimal(repr(value)))
         for value in scaled:
             if not smallest < value < largest:
                 raise OverflowError
-        return scaled if linear else [prod(map(scaled.__getitem__, term)) for term in sums.terms]
+        if degree == 1:
+            return scaled
+        if degree == 2:
+            return [scaled[one] * scaled[other] for one, other in sums.terms]
+        return [prod(map(scaled.__getitem__, term)) for term in sums.terms]
 
     return terms
 
 
-def pack(sums: Sums, clauses: Sequence[int]) -> Callable[[Terms], bytes]:
-    """A function from the terms to a byte for each of these clauses, which is zero if one of its inequalities fails."""
-    always = (0,) * (len(sums.terms) + 1)
-    top_bits, size = _side_by_side([_TOP_BIT] * len(clauses)), _LANE_BYTES * len(clauses)
-    layers = []  # A clause may have several inequalities. Its first is in the first layer, and so on.
-    for layer in zip_longest(*(sums.inequalities.get(clause, ()) for clause in clauses), fillvalue=always):
-        *coefficients, margins = map(_side_by_side, zip(*layer, strict=True))
-        layers.append((coefficients, top_bits + margins))
-
-    def passing(terms: Terms) -> bytes:
-        passed = top_bits
-        for coefficients, start in layers:
-            passed &= sum(map(mul, coefficients, terms), start)
-        return passed.to_bytes(size)[::_LANE_BYTES]
-
-    return passing
+def _with_decimal(scaled: list[int], value: Decimal) -> list[int]:
+    numerator, denominator = Decimal.as_integer_ratio(value)
+    if scaled[0] % denominator:
+        growth = denominator // gcd(scaled[0], denominator)
+        scaled = [growth * earlier for earlier in scaled]
+    scaled.append(numerator * scaled[0] // denominator)
+    return scaled
 
 
 def _side_by_side(numbers: Sequence[int]) -> int:

@@ -14,7 +14,7 @@ from ruleloop.rules.fast.plan import Family, Plan, Sums
 from ruleloop.rules.fast.polynomials import Difference, Term, difference_of
 
 # An index's memory grows with the square of its clauses, so a longer table is cut into runs with an index each.
-_CLAUSES_IN_A_RUN = 16_000
+_CLAUSES_IN_A_RUN = 24_000
 # A subject other than a field is worked out for every decision, so it must be one that several rules share.
 _SHARED_BY = 4
 _MOST_SHARED = 16

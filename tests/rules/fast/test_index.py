@@ -1,0 +1,138 @@
+"""The tuned path against the plain one, which evaluates each rule in turn, on random tables and facts."""
+
+from collections import Counter
+from random import Random
+
+import pytest
+
+from ruleloop.rules.fast import planning
+from ruleloop.rules.policies import POLICIES
+from table_kit import load_table, load_tables, table
+
+FIELDS = {
+    "x": "number",
+    "y": "number",
+    "n": "integer",
+    "s": "string",
+    "tier": {"type": ["basic", "gold", "vip"]},
+    "flag": "boolean",
+    "day": "date",
+    "at": "datetime",
+    "tags": "array",
+    "order.total": "number",
+    "extra": "object",
+}
+NUMBERS = [0, 1, 2, 3, -1, 0.5, 1.5, 0.1, 0.3, 10]
+VALUES = {
+    "x": [*NUMBERS, 1e300, 1e-300, 0.1 + 0.2, 1 / 3],
+    "y": [*NUMBERS, 1e20],
+    "n": [0, 1, 2, 3, 6, -3],
+    "s": ["", "a", "ab", "b", "金"],
+    "tier": ["basic", "gold", "vip"],
+    "flag": [True, False],
+    "day": ["2027-03-01", "2027-03-02", "2027-03-03"],
+    "at": ["2027-03-01T23:30Z", "2027-03-02T07:30", "2027-03-02T00:00", "2027-03-03T12:00"],
+    "tags": [[], ["a"], ["b", "a"], [1], ["b", None]],
+    "order.total": NUMBERS,
+    "extra": [{"k": value} for value in (0, 1, 1.5, 2, 1, 3, True, "a", "2027-03-02", [1], {"j": 1})] + [{}],
+}
+NOW = "2027-03-02T09:00"
+
+
+def comparison(dice):
+    pick = dice.choice
+    op, within = pick(["=", "!=", "<", "<=", ">", ">="]), pick(["IN", "NOT IN"])
+    number, other = pick(NUMBERS), pick(NUMBERS)
+    field, second = (pick(["x", "y", "n", "n", "order.total", "extra.k"]) for _ in range(2))
+    return pick(
+        [
+            f"{field} {op} {number}",
+            f"{number} {op} {field}",
+            f"{field} {within} ({number}, {other})",
+            f"{field} {pick(['', 'NOT'])} BETWEEN {number} AND {other}",
+            f"{number} < {field} {op} {second}",
+            f"{field} {op} {second}",
+            f"{field} * {number} + {second} {op} {other}",
+            f"-({field} - {number}) * {second} {op} {other}",
+            f"{field} / 3 * {pick([1, 3, 6])} {op} {pick([second, other])}",
+            f"x * 10000000000 {op} {number}",
+            f"x * n {op} {number}",
+            f"x / n {op} {number}",
+            f"n % 2 {op} {pick([0, 1])}",
+            f"abs(y) + {number} {op} {other}",
+            f's {op} "{pick(VALUES["s"])}"',
+            f's {within} ("a", "金")',
+            f"len(s) {op} 1",
+            f'tier {within} ("{pick(VALUES["tier"])}", "{pick(VALUES["tier"])}")',
+            pick(
+                ["flag", "flag = false", "extra.k", "extra.k = true", 'extra.k = "a"', "extra.k.j = 1", "true", "false"]
+            ),
+            f"{pick(['x', 's', 'order.total', 'order', 'extra.k.j', 'x / n'])} IS {pick(['', 'NOT'])} NULL",
+            f'{pick(["day", "at", "extra.k"])} {op} "{pick(VALUES["day"])}"',
+            f'{pick(["day", "at"])} {op} "{pick(VALUES["at"])}"',
+            f"now() - at {op} hours({pick([1.5, 9])})",
+            f"{pick(['s', chr(34) + 'a' + chr(34)])} {within} tags",
+            "any(t = s for t in tags)",
+        ]
+    )
+
+
+def condition(dice, comparisons, depth):
+    if not depth or dice.random() < 0.25:
+        return dice.choice(comparisons)
+    parts = [f"({condition(dice, comparisons, depth - 1)})" for _ in range(dice.randint(2, 3))]
+    joined = dice.choice([" AND ", " AND ", " OR "]).join(parts)
+    return f"NOT ({joined})" if dice.random() < 0.2 else joined
+
+
+def random_tables(dice):
+    comparisons = [comparison(dice) for _ in range(dice.choice([2, 5, 20]))]
+    thens = dice.choice([[0, 1], [0, 1, 2.5], [1, "{n}", "{1 / n}"]])
+    depth = dice.choice([0, 1, 2, 3])
+    rules = [(condition(dice, comparisons, depth), dice.choice(thens)) for _ in range(dice.randint(1, 7))]
+    otherwise = dice.choice([{}, {"otherwise": dice.choice(thens)}])
+    return {hit: table(*rules, hit=hit, **otherwise) for hit in POLICIES}
+
+
+def outcome(decision):
+    return decision.status, decision.value, decision.rules, decision.missing, decision.error
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_index_agrees_with_evaluating_each_rule(seed, monkeypatch):
+    if seed == 0:
+        monkeypatch.setattr(planning, "_CLAUSES_IN_A_RUN", 3)
+    dice, statuses = Random(seed), Counter()
+    for _ in range(25):
+        tables = random_tables(dice)
+        rules = load_tables(tables, FIELDS, timezone="Asia/Shanghai")
+        for _ in range(16):
+            presence = dice.choice([1, 1, 0.9, 0.5])
+            facts = {name: dice.choice(values) for name, values in VALUES.items() if dice.random() < presence}
+            for hit in tables:
+                tuned, plain = (rules.decide(hit, facts, now=NOW, explain=explain) for explain in (False, True))
+                assert outcome(tuned) == outcome(plain), (tables[hit], facts)
+                statuses[plain.status] += 1
+    assert len(statuses) == 4
+
+
+@pytest.mark.parametrize(
+    ("when", "facts", "status"),
+    [
+        ("x * 19.9 = 59.7", {"x": 3}, "decided"),
+        ("x + y >= 0.3", {"x": 0.1, "y": 0.2}, "decided"),
+        ("x + y > 0.3", {"x": 0.1, "y": 0.2}, "no_match"),
+        ("x / 3 * 3 >= x", {"x": 1}, "no_match"),
+        ("x / 3 * 3 >= x", {"x": 6}, "decided"),
+        ("x * 2 + y > 1", {"x": 1e40, "y": -1e40}, "decided"),
+        ("x / n > 1 AND flag", {"x": 1, "n": 0, "flag": False}, "error"),
+        ("flag AND x / n > 1", {"x": 1, "n": 0, "flag": False}, "no_match"),
+        ("x / n > 1 OR flag", {"x": 1, "n": 0, "flag": True}, "error"),
+        ("x * 10000000000 > 1 AND flag", {"x": 1e300, "flag": False}, "error"),
+        ("extra.k = 1", {"extra": {"k": True}}, "error"),
+        ("x > 5 AND x < 3", {}, "undecided"),
+    ],
+)
+def test_the_index_keeps_the_fine_points(when, facts, status):
+    rules = load_table((when, 1), ("y * 2 > 1000 AND false", 2), fields=FIELDS)
+    assert rules.decide("t", facts).status == status
