@@ -21,12 +21,30 @@ from ruleloop.actions import Action
 from ruleloop.diagnostics import Problem, ProblemError, did_you_mean
 
 if TYPE_CHECKING:
+    from importlib.metadata import Distribution
+
     from ruleloop.routers import RouterFactory
     from ruleloop.stores import StoreFactory
 
 Kind = Literal["action", "router", "store"]
 
 _HOOKS: dict[str, Kind] = {f"ruleloop_{kind}s": kind for kind in get_args(Kind)}
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    kind: Kind
+    name: str
+    plugin: str
+    thing: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Package:
+    """A plugin's distribution. A local plugin has only the name of its file or module."""
+
+    name: str
+    version: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +75,19 @@ class Registry:
         return sorted(name for offered, name in self._catalogue.offers if offered == kind)
 
     @property
+    def offers(self) -> list[Offer]:
+        found = sorted(self._catalogue.offers.items())
+        return [Offer(kind, name, plugin, thing) for (kind, name), rivals in found for plugin, thing in rivals]
+
+    @cached_property
+    def packages(self) -> dict[str, Package]:
+        """The package of every plugin that was found, broken or not."""
+        return {
+            plugin: Package(source.name, source.version) if source else Package(Path(plugin).name)
+            for plugin, source in self._catalogue.distributions.items()
+        }
+
+    @property
     def failures(self) -> tuple[Failure, ...]:
         return tuple(self._catalogue.failures)
 
@@ -67,10 +98,12 @@ class Registry:
         catalogue = _Catalogue()
         # Not pluggy's own loader, which stops at the first failure and drops an entry point whose name is taken.
         for entry in sorted(entry_points(group=hooks.PROJECT), key=lambda entry: entry.value):
+            catalogue.distributions[entry.value] = entry.dist
             with catalogue.noting_failure(entry.value):
                 catalogue.add(entry.value, entry.load())
         for plugin in self._given:
             label = getattr(plugin, "__file__", None) or str(getattr(plugin, "__name__", type(plugin).__name__))
+            catalogue.distributions.setdefault(label, None)
             with catalogue.noting_failure(label):
                 catalogue.add(label, plugin)
         return catalogue
@@ -104,6 +137,7 @@ class _Catalogue:
     offers: dict[tuple[Kind, str], list[tuple[str, object]]] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
     plugins: list[object] = field(default_factory=list)
+    distributions: dict[str, Distribution | None] = field(default_factory=dict)
 
     def add(self, label: str, plugin: object) -> None:
         if plugin in self.plugins:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from hashlib import sha256
 from os import PathLike
 from os.path import isdir
@@ -41,14 +41,26 @@ def load(path: str | PathLike[str], plugins: Iterable[object] = ()) -> Ruleset:
 
     `plugins` are modules to use beside the installed ones.
     """
+    return compile_ruleset(*locate(path), Registry(plugins))
+
+
+def locate(path: str | PathLike[str]) -> tuple[Folder, str]:
+    """A ruleset's folder and the name of its main file, from the path of either."""
     main = Path(path, "ruleset.yaml") if isdir(path) else Path(path)  # noqa: PTH112 (Path.is_dir can raise)
-    return compile_ruleset(Folder(main.parent), main.name, Registry(plugins))
+    return Folder(main.parent), main.name
 
 
 def compile_ruleset(
-    files: Files, main: str, registry: Registry, signatures: Mapping[str, Signature] | None = None
+    files: Files,
+    main: str,
+    registry: Registry,
+    signatures: Mapping[str, Signature] | None = None,
+    routers: Collection[str] | None = None,
 ) -> Ruleset:
-    """A tool in `signatures` needs no plugin, and has no action. With `signatures`, a missing router is left out."""
+    """A tool in `signatures` needs no plugin, and has no action.
+
+    With `signatures`, a missing router is left out: any, or only those in `routers`.
+    """
     report, sources, scope = Report(files), Recording(files), InferredScope()
     document = read_document(sources, main, report)
     zone = _zone(document, report)
@@ -69,7 +81,7 @@ def compile_ruleset(
     steps = StepCompiler(context, Calls(context, interfaces), fields)
     tools = compile_tools(steps)
     routes = compile_routes(steps, tools, facts)
-    routing = compile_routing(context, routes, registry, lenient=signatures is not None)
+    routing = compile_routing(context, routes, registry, optional=() if signatures is None else routers)
     filters, block_replies = compile_filters(context), compile_block_replies(context)
     breakers, phrases = compile_breakers(context), compile_phrases(context)
     report.raise_errors()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from ruleloop.diagnostics import did_you_mean
@@ -16,14 +16,16 @@ from ruleloop.ruleset.nodes import Node
 _COUNTS = ("messages", "blocked", "tool_error")
 
 
-def compile_routing(context: Context, routes: Mapping[str, Route], registry: Registry, *, lenient: bool) -> Routing:
-    """With `lenient`, a router that is not installed is left out."""
+def compile_routing(
+    context: Context, routes: Mapping[str, Route], registry: Registry, *, optional: Collection[str] | None
+) -> Routing:
+    """An `optional` router that is not installed is left out. None makes them all optional."""
     summaries = tuple(route.summary for route in routes.values())
     chain: list[tuple[str, Router]] = []
     for name, named_at, options in _chain(context):
         if name == "examples" and not any(summary.examples for summary in summaries):
             continue
-        if lenient and name not in registry.names("router"):
+        if (optional is None or name in optional) and name not in registry.names("router"):
             continue
         with context.report.at(named_at):
             build = registry.router(name)

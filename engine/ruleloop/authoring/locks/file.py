@@ -1,0 +1,98 @@
+"""`NAME.lock.json`: what the plugins said of a ruleset's tools. It holds no config, and so no secret."""
+
+from __future__ import annotations
+
+from pathlib import PurePosixPath
+from typing import Any
+
+import msgspec
+from msgspec import Struct, json
+
+from ruleloop.actions import Signature, plain_result
+from ruleloop.diagnostics import Diagnostic, Place, ProblemError, RulesetError
+from ruleloop.files import Files
+from ruleloop.registry import Kind
+from ruleloop.rules.contracts import Contract
+from ruleloop.ruleset.model import Ruleset
+
+FORMAT_VERSION = 1
+
+_BUILT_IN = "ruleloop"
+
+_encode = json.Encoder(decimal_format="number", order="sorted").encode
+
+
+class LockedTool(Struct, frozen=True, forbid_unknown_fields=True):
+    action: str
+    package: str
+    parameters: dict[str, Any]
+    returns: dict[str, Any] | None
+    repeatable: bool
+
+    @property
+    def signature(self) -> Signature:
+        return Signature(self.parameters, self.returns, self.repeatable)
+
+
+class _Versioned(Struct, frozen=True):
+    ruleloop_lock: int
+
+
+class Lock(_Versioned, frozen=True, forbid_unknown_fields=True):
+    """`routers` gives each one's package."""
+
+    tools: dict[str, LockedTool]
+    routers: dict[str, str]
+
+    def to_bytes(self) -> bytes:
+        return json.format(_encode(self), indent=2) + b"\n"
+
+
+def lock_name(main: str) -> str:
+    return str(PurePosixPath(main).with_suffix(".lock.json"))
+
+
+def lock_of(rules: Ruleset) -> Lock:
+    """What the ruleset uses of the plugins that are here. Built-ins are always here, so they are left out."""
+    packages: dict[tuple[Kind, str], str] = {
+        (offer.kind, offer.name): package
+        for offer in rules.plugins.offers
+        if (package := rules.plugins.packages[offer.plugin].name) != _BUILT_IN
+    }
+    tools = {
+        name: locked_tool(tool.action_name, package, tool.signature)
+        for name, tool in rules.tools.items()
+        if (package := packages.get(("action", tool.action_name)))
+    }
+    routers = {name: package for name, _ in rules.routing.chain if (package := packages.get(("router", name)))}
+    return Lock(FORMAT_VERSION, tools, routers)
+
+
+def locked_tool(action: str, package: str, signature: Signature) -> LockedTool:
+    """The signature as it would be read back from a file, so that the two compare."""
+    parameters, returns = json.decode(_encode(plain_result([signature.parameters, signature.returns])))
+    return LockedTool(action, package, parameters, returns, signature.repeatable)
+
+
+def read_lock(files: Files, main: str) -> Lock | None:
+    """The lock beside a ruleset's main file, if it has one. Raises `RulesetError` if it cannot be used."""
+    name = lock_name(main)
+    try:
+        text = files.text(name)
+        if (version := json.decode(text, type=_Versioned).ruleloop_lock) > FORMAT_VERSION:
+            message = f"This lock is in format {version}, and this version of ruleloop reads format {FORMAT_VERSION}."
+            raise RulesetError([Diagnostic("newer-lock", message, "Upgrade ruleloop.", Place(files.shown(name)))])
+        lock = json.decode(text, type=Lock)
+        for tool in lock.tools.values():
+            Contract(tool.parameters, tool.returns)
+    except ProblemError as error:
+        if error.problems[0].code == "file-not-found":
+            return None
+        cause = error.problems[0].message
+    except (msgspec.DecodeError, RecursionError) as error:
+        cause = str(error)
+    else:
+        return lock
+    hint = 'Run "ruleloop lock" with the plugins installed to write it again, also after a conflict in a merge.'
+    message = f"This lock is damaged: {cause.rstrip('.')}."
+    raise RulesetError([Diagnostic("damaged-lock", message, hint, Place(files.shown(name)))])
