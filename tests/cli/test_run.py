@@ -120,3 +120,8 @@ def test_a_long_batch_has_a_progress_bar(start, desk):
         time.sleep(0.6)
     process.stdin.close()
     assert "2/?" in read_screen(screen)
+
+
+def test_closed_streams(start, desk):
+    process = start("run", desk, preexec_fn=lambda: os.closerange(0, 2))
+    assert (process.wait(), process.stderr.read()) == (0, b"")

@@ -42,7 +42,7 @@ class Chat:
         session = new_seed() if self.session is None else self.session
         self._seen = max((turn.number for turn in await self.agent.feed(session)), default=0)
         lines, status = await_lines(STDIN), FINE
-        if _typing():
+        if sys.stdin.isatty():
             note(f"Talking to {self.agent.rules.name}. Ctrl-D ends the chat.")
         try:
             while line := await self._listen(session, anext(lines, None)):
@@ -88,10 +88,6 @@ class Chat:
             note(f"This conversation is waiting. To go on, run again with {shlex.join(options)}")
 
 
-def _typing() -> bool:
-    return bool(sys.stdin) and sys.stdin.isatty()
-
-
 def _prompt(text: str) -> None:
-    if _typing():
+    if sys.stdin.isatty():
         print(text, end="", file=sys.stderr, flush=True)

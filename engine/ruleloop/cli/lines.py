@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
 import sys
 from codecs import BOM_UTF8
 from collections import Counter
@@ -82,9 +81,9 @@ def count_lines(file: str) -> int | None:
 
 def _open(file: str) -> BinaryIO:
     # Unbuffered, since a thread that waits on a buffer holds its lock, and Python could then not exit.
-    if file == STDIN and sys.stdin:
+    if file == STDIN:
         return open(sys.stdin.fileno(), "rb", buffering=0, closefd=False)
-    return Path(os.devnull if file == STDIN else file).open("rb", buffering=0)
+    return Path(file).open("rb", buffering=0)
 
 
 def _arrivals(stream: BinaryIO) -> Iterator[list[Line]]:
