@@ -53,7 +53,8 @@ class Lease(Protocol):
     ) -> None:
         """Sync the record to disk, all or nothing, if the lease still holds. Writing a record again is harmless.
 
-        `answers` is the id of the message that the record answers, and `release` gives up the lease with it.
+        A `summary` comes with the first and the last record of every turn. `answers` is the id of the message that
+        the record answers, and `release` gives up the lease with it.
         """
 
     async def answer(self, message_id: str) -> Record | None:

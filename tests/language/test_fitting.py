@@ -72,7 +72,7 @@ def test_fitted(zone, given, wanted, value):
         (True, choice_type([0, 1]), "one of 0, 1"),
         (1, BOOLEAN, "true or false"),
         (1.5, INTEGER, "whole number"),
-        (1.10, STRING, "quotes"),
+        (True, STRING, "quotes"),
         ("vipp", TIER, 'Did you mean "vip"'),
         ("Ab", choice_type(["AB", "ab"]), "one of"),
         ("01/02/2027", DATE, "either way round"),

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from ruleloop import Record, StoreError
+from ruleloop import Record, SessionSummary, StoreError
 from ruleloop.testing import StoreSuite
 from ruleloop_plugins.sqlite import format
 from ruleloop_plugins.sqlite.store import MemoryStore, SqliteStore
@@ -28,7 +28,8 @@ async def path(tmp_path):
     """A store that holds one record."""
     store = SqliteStore(f"sqlite:///{tmp_path}/store.db")
     await store.open()
-    await (await store.acquire("s")).commit(Record(1, 1.0, "{}", closes=True), release=True)
+    summary = SessionSummary("s", "shop", None, None, "resolved", None, 1.0)
+    await (await store.acquire("s")).commit(Record(1, 1.0, "{}", closes=True), summary, release=True)
     await store.close()
     return tmp_path / "store.db"
 

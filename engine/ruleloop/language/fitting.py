@@ -242,6 +242,8 @@ def _loosely(text: str) -> str:
 def _string(value: Any, _zone: tzinfo) -> str:
     if isinstance(value, date):
         return value.isoformat()
+    if type(value) is Decimal:
+        return f"{value:f}"
     if type(value) not in (str, int):
         raise ValueError("Put it in quotes.")
     return str(value)

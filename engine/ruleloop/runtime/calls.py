@@ -52,7 +52,7 @@ async def call(
         if guard or position >= frame.round or tool.fallback is None:
             try:
                 value = await _through_contract(
-                    tool, given, at, facts, digest(f"{guard}.{position}") if guard else at.key
+                    tool, given, at, facts, digest(f"{guard}.{position}" if guard else at.position)
                 )
             except _ToolFailure as failure:
                 if tool.fallback is None or (guard and not _can_guard(tools[tool.fallback])):
@@ -95,7 +95,7 @@ async def _through_contract(tool: Tool, given: dict[str, Any], at: Cursor, facts
         _refuse_if_unsettled(tool, arguments, at)
     if tool.before or tool.requires or tool.confirm:
         await _pass_guards(tool, arguments, at, facts, key)
-    await checkpoint(scene, task, key)
+    await checkpoint(at, key)
     task.acted |= not tool.repeatable
     user, env = scene.state.session.user, at.context.env
     request = Request(key, tool, arguments, scene.session, user, task.key, env, scene.deadline, bool(at.lane))

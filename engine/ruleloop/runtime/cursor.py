@@ -19,6 +19,8 @@ from ruleloop.runtime.events import Reached, Tested
 from ruleloop.runtime.speech import Lane, say
 from ruleloop.runtime.state import Frame, Question, Streak
 
+_PATH_CHARACTERS = 64
+
 Handlers = Mapping[type[Step], Callable[[Any, "Cursor"], Awaitable[None]]]
 
 
@@ -40,7 +42,9 @@ class Cursor:
         self.callers: Mapping[str, Streak | None] = parent.callers if parent else {}
         self.depth: int = parent.depth + 1 if parent else 0
         self._stack: str = parent._stack if parent else f"{self.task.key}:"
-        self._path: str = parent.key if parent else f"{self.task.id}.{self.task.starts}"
+        self._path: str = parent.position if parent else f"{self.task.id}.{self.task.starts}"
+        if len(self._path) > _PATH_CHARACTERS:
+            self._path = digest(self._path)
 
     @classmethod
     def at_root(cls, context: Context, handlers: Handlers, route: str) -> Cursor:
@@ -79,9 +83,9 @@ class Cursor:
             state.drop_scope(self.notes)
 
     @property
-    def key(self) -> str:
+    def position(self) -> str:
         """Names this round of this step, the same on every attempt and in every process."""
-        return digest(f"{self._path}.{self.frame.index}.{self.frame.round}")
+        return f"{self._path}.{self.frame.index}.{self.frame.round}"
 
     @property
     def notes(self) -> str:

@@ -22,7 +22,7 @@ async def run_while(step: While, at: Cursor) -> None:
     frame = at.frame
     while frame.branch or at.test(step.condition):
         if not frame.branch:
-            await checkpoint(at.scene, at.task, at.key)
+            await checkpoint(at, at.position)
             frame.streak = check_progress(at.context, frame.streak)
             count_round(at.scene)
         await at.enter("do", step.do)
@@ -76,7 +76,7 @@ async def _run_item(step: ForEach, at: Cursor, inner: Cursor, index: int, item: 
     try:
         with inner:
             if not inner.frame.begun:
-                await checkpoint(at.scene, at.task, f"{inner.key}+")
+                await checkpoint(at, f"{inner.position}+")
                 inner.context.write(step.name, inner.fitted(step.name, item), "rule", local=True)
                 inner.frame.begun = True
             await inner.run(step.do)
@@ -136,8 +136,8 @@ async def run_route(step: Run, at: Cursor) -> None:
         inner = at.child(route=frame.branch)
     else:
         values = {name: at.fitted(name, at.value(template)) for name, template in step.values.items()}
-        await checkpoint(scene, at.task, at.key)
-        picked = step.routes[1:] and await scene.seam.read(f"{at.key} pick", lambda outside, _: outside.pick(step))
+        await checkpoint(at, at.position)
+        picked = step.routes[1:] and await scene.seam.read(f"{at.position} pick", lambda outside, _: outside.pick(step))
         frame.branch = picked if picked in step.routes else step.routes[0]
         inner = at.child(route=frame.branch)
         for name, value in values.items():

@@ -51,6 +51,7 @@ class Scene:
         self.now = datetime.fromtimestamp(opening.now, self.zone)
         self.deadline = 0.0
         self.yielded = 0.0
+        self.quiet_until = 0.0
 
     @property
     def message(self) -> dict[str, Any]:

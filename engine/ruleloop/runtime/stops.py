@@ -7,6 +7,7 @@ import time
 from functools import partial
 
 from ruleloop.runtime.context import Context
+from ruleloop.runtime.cursor import Cursor
 from ruleloop.runtime.endings import Ended, Ending, Halted, Suspended, escalation
 from ruleloop.runtime.journal import Journal
 from ruleloop.runtime.outside import Outside
@@ -14,6 +15,7 @@ from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.state import Streak, Task
 
 _YIELD_SECONDS = 0.02
+_QUIET_SECONDS = 0.001
 
 
 def signal(cause: str, task_id: str | None) -> str:
@@ -21,8 +23,11 @@ def signal(cause: str, task_id: str | None) -> str:
     return f"{cause} {task_id or ''}"
 
 
-async def checkpoint(scene: Scene, task: Task, key: str) -> None:
-    """A place between side effects, where the task may be stopped."""
+async def checkpoint(at: Cursor, key: str) -> None:
+    """A place between side effects, where the task may be stopped. `key` tells it from the task's other such places."""
+    scene, task = at.scene, at.task
+    if time.monotonic() < scene.quiet_until and not task.stop:
+        return
     match await scene.seam.read(f"{key}!", partial(_reason_to_stop, scene, task)):
         case None:
             return
@@ -48,6 +53,7 @@ async def _reason_to_stop(scene: Scene, task: Task, _: Outside, journal: Journal
         for cause in ("cancel", "pause"):
             if signal(cause, None) in signals or signal(cause, task.id) in signals:
                 return cause
+    scene.quiet_until = min(now + _QUIET_SECONDS, scene.deadline)
     return "timeout" if now > scene.deadline else None
 
 

@@ -81,7 +81,7 @@ def finish(context: Context, ending: Ending) -> None:
 
 
 def _start_clock(scene: Scene, task: Task) -> None:
-    scene.yielded = time.monotonic()
+    scene.yielded = scene.quiet_until = time.monotonic()
     scene.deadline = scene.yielded + scene.rules.limits.task_timeout - task.spent
 
 

@@ -62,7 +62,9 @@ class StoreSuite(ABC):
     @_with_stores
     async def test_a_lease_brings_the_last_snapshot_and_all_after_it(self, store: Store, other: Store) -> None:
         records = [Record(number, 1.5, f'"{number} 订单 \\u0000"', number in (1, 3)) for number in range(1, 6)]
-        await _write(store, _summary("s"), *records)
+        await _write(store, _summary("s"), *records[:4])
+        await _write(store, _summary("between"))
+        await (await store.acquire("s")).commit(records[4], release=True)
         lease, empty = await other.acquire("s"), await other.acquire("new")
         assert (list(lease.records), lease.arrived_after) == (records[2:], 5)
         assert (list(empty.records), empty.arrived_after) == ([], 0)
@@ -86,7 +88,7 @@ class StoreSuite(ABC):
     async def test_callers_wait_in_order_and_see_what_came_before(self, store: Store, other: Store) -> None:
         async def append(through: Store, body: str) -> int:
             lease = await through.acquire("s")
-            await lease.commit(Record(len(lease.records) + 1, 1.0, body), release=True)
+            await lease.commit(Record(len(lease.records) + 1, 1.0, body), _summary("s"), release=True)
             return lease.arrived_after
 
         holder, waiting = await store.acquire("s"), []
@@ -116,7 +118,7 @@ class StoreSuite(ABC):
         await lost.release()
         await other.acquire("s")
         record = Record(1, 1.0, "{}")
-        first, second = await asyncio.gather(lost.commit(record), held.commit(record), return_exceptions=True)
+        first, second = await asyncio.gather(lost.commit(record, _summary("s")), held.commit(record, _summary("t")), return_exceptions=True)
         assert isinstance(first, StoreError)
         assert second is None
         assert (list(await other.journal("s")), list(await other.journal("t"))) == ([], [record])
@@ -124,7 +126,7 @@ class StoreSuite(ABC):
     def test_a_holder_that_is_gone_loses_its_lease_and_keeps_its_commits(self, tmp_path: Path) -> None:
         async def run() -> None:
             async with _opened(self.connect(tmp_path)) as store:
-                await (await store.acquire("s")).commit(Record(1, 1.0, "{}"))
+                await (await store.acquire("s")).commit(Record(1, 1.0, "{}"), _summary("s"))
             async with asyncio.timeout(_PATIENCE_SECONDS), _opened(self.connect(tmp_path)) as store:
                 assert len((await store.acquire("s")).records) == int(self.shared)
 

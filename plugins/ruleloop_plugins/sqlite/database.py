@@ -6,21 +6,16 @@ import asyncio
 import random
 import sqlite3
 import time
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, TypeVar
 
 from ruleloop import StoreError
 
 T = TypeVar("T")
 Work = Callable[[sqlite3.Connection], T]
+_Write = tuple[Work[Any], bool, asyncio.Future[Any]]
 
 BUSY_SECONDS = 20.0
-
-
-class _Write(NamedTuple):
-    work: Work[Any]
-    synced: bool
-    done: asyncio.Future[Any]
 
 
 class Database:
@@ -53,15 +48,25 @@ class Database:
                     raise self._failure(error) from error
             await asyncio.sleep(random.uniform(0.0005, 0.003))
 
-    async def write(self, work: Work[T], *, synced: bool = False, alone: bool = False) -> T:
-        """Run `work` in a transaction. Unless `alone`, wait one turn of the loop for others to share it."""
-        if alone and not self._flusher:
-            result: T = (await self.run(lambda _: self._transact([work], synced)))[0]
-            return result
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._queue.append(_Write(work, synced, done))
+    @property
+    def is_idle(self) -> bool:
+        return self._flusher is None
+
+    def write(self, work: Work[T], *, synced: bool = False) -> Awaitable[T]:
+        """Run `work` in a transaction, shared with all that is written in the same turn of the loop."""
+        done: asyncio.Future[T] = asyncio.Future()
+        self._queue.append((work, synced, done))
         self._flusher = self._flusher or asyncio.create_task(self._flush())
-        return await done
+        return done
+
+    def write_alone(self, work: Work[T], *, one_statement: bool) -> Awaitable[T]:
+        """A synced write that has nobody to wait for. One statement is a transaction by itself."""
+
+        def write(db: sqlite3.Connection) -> T:
+            self._sync(True)
+            return work(db) if one_statement else self._transact([work])[0]
+
+        return self.run(write)
 
     async def _flush(self) -> None:
         try:
@@ -71,29 +76,36 @@ class Database:
         finally:
             self._flusher = None
 
-    async def _commit(self, batch: list[_Write]) -> None:
-        works, synced = [write.work for write in batch], any(write.synced for write in batch)
+    async def _commit(self, batch: Sequence[_Write]) -> None:
+        works, synced, futures = zip(*batch, strict=True)
+
+        def write(_: sqlite3.Connection) -> list[Any]:
+            self._sync(any(synced))
+            return self._transact(works)
+
         try:
-            results = await self.run(lambda _: self._transact(works, synced))
+            results = await self.run(write)
         except Exception as error:
             if len(batch) > 1 and not _is_busy(error.__cause__):
-                for write in batch:  # One writer's fault must not fail the others.
-                    await self._commit([write])
+                for each in batch:  # One writer's fault must not fail the others.
+                    await self._commit([each])
                 return
-            for write in batch:
-                if not write.done.cancelled():
-                    write.done.set_exception(error)
+            for done in futures:
+                if not done.cancelled():
+                    done.set_exception(error)
         else:
-            for write, result in zip(batch, results, strict=True):
-                if not write.done.cancelled():
-                    write.done.set_result(result)
+            for done, result in zip(futures, results, strict=True):
+                if not done.cancelled():
+                    done.set_result(result)
 
-    def _transact(self, works: list[Work[Any]], synced: bool) -> list[Any]:
-        db = self._db
+    def _sync(self, synced: bool) -> None:
+        """An unsynced transaction still survives the process, and reaches the disk with the next synced one."""
         if synced != self._synced:
-            # An unsynced transaction still survives the process, and reaches the disk with the next synced one.
-            db.execute("PRAGMA synchronous = FULL" if synced else "PRAGMA synchronous = NORMAL")
+            self._db.execute("PRAGMA synchronous = FULL" if synced else "PRAGMA synchronous = NORMAL")
             self._synced = synced
+
+    def _transact(self, works: Sequence[Work[T]]) -> list[T]:
+        db = self._db
         db.execute("BEGIN IMMEDIATE")
         try:
             results = [work(db) for work in works]

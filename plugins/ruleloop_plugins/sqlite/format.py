@@ -10,12 +10,12 @@ APPLICATION_ID = int.from_bytes(b"rulp")
 MIGRATIONS: list[tuple[str, ...]] = [
     (
         """CREATE TABLE journal (
-            session TEXT, number INTEGER, at REAL NOT NULL, body TEXT NOT NULL, closes INTEGER NOT NULL, answers TEXT,
-            PRIMARY KEY (session, number)) WITHOUT ROWID""",
+            id INTEGER PRIMARY KEY, previous INTEGER, session TEXT NOT NULL, number INTEGER NOT NULL,
+            at REAL NOT NULL, body TEXT NOT NULL, closes INTEGER NOT NULL, answers TEXT)""",
         "CREATE INDEX journal_answers ON journal (session, answers) WHERE answers IS NOT NULL",
         """CREATE TABLE sessions (
             session TEXT PRIMARY KEY, ruleset TEXT NOT NULL, user TEXT, route TEXT, status TEXT NOT NULL, reason TEXT,
-            updated REAL NOT NULL, due REAL, open INTEGER NOT NULL) WITHOUT ROWID""",
+            updated REAL NOT NULL, due REAL, open INTEGER NOT NULL, head INTEGER NOT NULL) WITHOUT ROWID""",
         "CREATE INDEX sessions_due ON sessions (ruleset, due) WHERE due IS NOT NULL",
         """CREATE TABLE leases (
             session TEXT, ticket INTEGER, holder TEXT NOT NULL, signal TEXT,

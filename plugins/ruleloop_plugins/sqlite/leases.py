@@ -10,15 +10,17 @@ from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from ruleloop import Record, SessionSummary, StoreError
+from ruleloop_plugins.sqlite import chains
+from ruleloop_plugins.sqlite.chains import Link
 from ruleloop_plugins.sqlite.database import Database
 from ruleloop_plugins.sqlite.holders import Holder
-
-RECORD = "number, at, body, closes"
 
 _POLL_SECONDS = 0.005
 _RETRY_SECONDS = 0.1
 _SIGNAL_SECONDS = 0.001
 _TICKET = "session = ? AND ticket = ? AND holder = ?"
+_APPEND = f"INSERT OR REPLACE INTO journal SELECT ?, ?, session, ?, ?, ?, ?, ? FROM leases WHERE {_TICKET}"
+_SUMMARISE = "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 
 class Line:
@@ -28,9 +30,17 @@ class Line:
         self.database = database
         self.holder = holder
         self.length = 0
-        self.signalled = 0.0
+        self.signals: dict[str, list[str]] = {}
+        self.signals_expire = 0.0
         self.doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self.chores: set[asyncio.Task[None]] = set()
+
+    def read_signals(self, db: sqlite3.Connection) -> None:
+        """One query serves every session for a moment."""
+        rows = db.execute("SELECT session, signal FROM leases WHERE signal IS NOT NULL").fetchall()
+        self.signals, self.signals_expire = {}, time.monotonic() + _SIGNAL_SECONDS
+        for session, signal in rows:
+            self.signals.setdefault(session, []).append(signal)
 
 
 class SqliteLease:
@@ -40,11 +50,10 @@ class SqliteLease:
     def __init__(self, line: Line, session: str) -> None:
         self._line = line
         self._session = session
-        self._ticket: tuple[str, int, str] | None = None
+        self._ticket = (session, 0, line.holder.name)
+        self._last: Link | None = None
         self._door: asyncio.Lock | None = None
         self._in_line = False
-        self._signals: Sequence[str] = ()
-        self._signals_read = 0.0
 
     async def acquire(self, signal: str | None) -> None:
         line = self._line
@@ -52,15 +61,16 @@ class SqliteLease:
         self._in_line = True
         try:
             first = await line.database.write(lambda db: self._take_ticket(db, signal))
-            if signal:
-                line.signalled = time.monotonic()
+            if signal or line.signals:
+                line.signals_expire = 0.0
             # Within a process, the door wakes the next in line at once. Only the one at the door polls the file.
             door = line.doors.setdefault(self._session, asyncio.Lock())
             await door.acquire()
             self._door = door
             if not first:
                 await self._wait_for_others()
-                self.records = await line.database.run(self._tail)
+                await line.database.run(self._load)
+                line.signals_expire = 0.0
         except BaseException:
             await self.release()
             raise
@@ -73,40 +83,38 @@ class SqliteLease:
         answers: str | None = None,
         release: bool = False,
     ) -> None:
-        ticket = self._ticket
+        line, last = self._line, self._last
+        repeated = last and last.record.number == record.number
+        row, previous = (last.id, last.previous) if last and repeated else (None, last.id if last else None)
 
-        def write(db: sqlite3.Connection) -> bool:
-            written = (
-                ticket
-                and db.execute(
-                    f"INSERT OR REPLACE INTO journal SELECT session, ?, ?, ?, ?, ? FROM leases WHERE {_TICKET}",
-                    (*record, answers, *ticket),
-                ).rowcount
-            )
-            if written and summary:
-                db.execute("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", summary)
-            if written and release:
+        def write(db: sqlite3.Connection) -> int | None:
+            appended = db.execute(_APPEND, (row, previous, *record, answers, *self._ticket))
+            if not appended.rowcount:
+                return None
+            if summary:
+                db.execute(_SUMMARISE, (*summary, appended.lastrowid))
+            if release:
                 self._drop_ticket(db)
-            return bool(written)
+            return appended.lastrowid
 
-        if not await self._line.database.write(write, synced=True, alone=self._line.length == 1):
+        if line.length == 1 and line.database.is_idle:
+            written = await line.database.write_alone(write, one_statement=not (summary or release))
+        else:
+            written = await line.database.write(write, synced=True)
+        if written is None:
             raise StoreError(f'Session "{self._session}" has passed to another process.')
+        self._last = Link(written, previous, record)
         if release:
             self._leave()
 
     async def answer(self, message_id: str) -> Record | None:
-        # Left to itself, the planner prefers to scan the session's records.
-        query = f"SELECT {RECORD} FROM journal INDEXED BY journal_answers WHERE session = ? AND answers = ?"
-        row = await self._line.database.run(lambda db: db.execute(query, (self._session, message_id)).fetchone())
-        return Record(*row) if row else None
+        return await self._line.database.run(lambda db: chains.answer(db, self._session, message_id))
 
     async def signals(self) -> Sequence[str]:
-        now = time.monotonic()
-        if now - self._signals_read > _SIGNAL_SECONDS or self._line.signalled >= self._signals_read:
-            query = "SELECT signal FROM leases WHERE session = ? AND signal IS NOT NULL ORDER BY ticket"
-            rows = await self._line.database.run(lambda db: db.execute(query, (self._session,)).fetchall())
-            self._signals, self._signals_read = [signal for (signal,) in rows], now
-        return self._signals
+        line = self._line
+        if time.monotonic() > line.signals_expire:
+            await line.database.run(line.read_signals)
+        return line.signals.get(self._session, ())
 
     async def release(self) -> None:
         if not self._in_line:
@@ -138,13 +146,12 @@ class SqliteLease:
         # Never a number used before, so that giving up an old ticket cannot drop a new one.
         self._ticket = (self._session, max(time.time_ns(), (last or 0) + 1), self._line.holder.name)
         db.execute("INSERT INTO leases VALUES (?, ?, ?, ?)", (*self._ticket, signal))
-        self.records = self._tail(db)
+        self._load(db)
         self.arrived_after = self.records[-1].number if self.records else 0
         return last is None
 
     def _drop_ticket(self, db: sqlite3.Connection) -> None:
-        if self._ticket:
-            db.execute(f"DELETE FROM leases WHERE {_TICKET}", self._ticket)
+        db.execute(f"DELETE FROM leases WHERE {_TICKET}", self._ticket)
 
     async def _wait_for_others(self) -> None:
         database = self._line.database
@@ -160,12 +167,11 @@ class SqliteLease:
     async def _evict(self, holder: str) -> None:
         await self._line.database.write(lambda db: db.execute("DELETE FROM leases WHERE holder = ?", (holder,)))
 
-    def _tail(self, db: sqlite3.Connection) -> list[Record]:
+    def _load(self, db: sqlite3.Connection) -> None:
+        self._last = chains.last_link(db, self._session)
         records = []
-        rows = db.execute(f"SELECT {RECORD} FROM journal WHERE session = ? ORDER BY number DESC", (self._session,))
-        for row in rows:
-            records.append(Record(*row))
-            if records[-1].closes:
+        for link in chains.links_back(db, self._last):
+            records.append(link.record)
+            if link.record.closes:
                 break
-        rows.close()
-        return records[::-1]
+        self.records = records[::-1]

@@ -6,15 +6,18 @@ import re
 import sqlite3
 import time
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from ruleloop import Lease, Record, SessionSummary, StoreError
+from ruleloop_plugins.sqlite import chains
 from ruleloop_plugins.sqlite.database import Database
 from ruleloop_plugins.sqlite.format import migrate, pending_migrations
 from ruleloop_plugins.sqlite.holders import Holder
-from ruleloop_plugins.sqlite.leases import RECORD, Line, SqliteLease
+from ruleloop_plugins.sqlite.leases import Line, SqliteLease
 
+_SUMMARY = ", ".join(SessionSummary._fields)
 _PRUNE_SESSIONS = 200
 
 
@@ -65,11 +68,14 @@ class SqliteStore:
         return lease
 
     async def journal(self, session: str, after: int = 0) -> Sequence[Record]:
-        query = f"SELECT {RECORD} FROM journal WHERE session = ? AND number > ? ORDER BY number"
-        return [Record(*row) for row in await self._select(query, session, after)]
+        def read(db: sqlite3.Connection) -> list[Record]:
+            records = (link.record for link in chains.links_back(db, chains.last_link(db, session)))
+            return list(takewhile(lambda record: record.number > after, records))[::-1]
+
+        return await self._database.run(read)
 
     async def summary(self, session: str) -> SessionSummary | None:
-        rows = await self._select("SELECT * FROM sessions WHERE session = ?", session)
+        rows = await self._select(f"SELECT {_SUMMARY} FROM sessions WHERE session = ?", session)
         return SessionSummary(*rows[0]) if rows else None
 
     async def sessions(
@@ -80,15 +86,15 @@ class SqliteStore:
         containing: str | None = None,
         limit: int | None = None,
     ) -> Sequence[SessionSummary]:
-        query = r"""SELECT * FROM sessions WHERE (? IS NULL OR status = ?) AND (? IS NULL OR user = ?) AND (? IS NULL
-            OR EXISTS (SELECT 1 FROM journal WHERE session = sessions.session AND body LIKE ? ESCAPE '\'))
+        query = rf"""SELECT {_SUMMARY} FROM sessions WHERE (? IS NULL OR status = ?) AND (? IS NULL OR user = ?)
+            AND (? IS NULL OR session IN (SELECT session FROM journal WHERE body LIKE ? ESCAPE '\'))
             ORDER BY updated DESC LIMIT coalesce(?, -1)"""
         like = "%{}%".format(re.sub(r"[%_\\]", r"\\\g<0>", containing or ""))
         rows = await self._select(query, status, status, user, user, containing, like, limit)
         return [SessionSummary(*row) for row in rows]
 
     async def due(self, ruleset: str, by: float, limit: int) -> Sequence[SessionSummary]:
-        query = "SELECT * FROM sessions WHERE ruleset = ? AND due <= ? ORDER BY due LIMIT ?"
+        query = f"SELECT {_SUMMARY} FROM sessions WHERE ruleset = ? AND due <= ? ORDER BY due LIMIT ?"
         return [SessionSummary(*row) for row in await self._select(query, ruleset, by, limit)]
 
     async def prune(self, before: float) -> int:
@@ -96,7 +102,7 @@ class SqliteStore:
         # A few sessions at a time, so that running agents are never locked out for long.
         query = "SELECT session FROM sessions WHERE session > ? ORDER BY session LIMIT ?"
         while sessions := [session for (session,) in await self._select(query, last, _PRUNE_SESSIONS)]:
-            pruned += await self._database.write(lambda db: sum(_prune(db, name, before) for name in sessions))
+            pruned += await self._database.write(lambda db: sum(chains.prune(db, name, before) for name in sessions))
             last = sessions[-1]
         return pruned
 
@@ -136,18 +142,3 @@ class MemoryStore(SqliteStore):
     @staticmethod
     def _locate(url: str) -> Path | None:
         return None
-
-
-def _prune(db: sqlite3.Connection, session: str, before: float) -> int:
-    if db.execute(
-        """DELETE FROM sessions WHERE session = :session AND updated < :before AND NOT open
-        AND NOT EXISTS (SELECT 1 FROM leases WHERE session = :session)""",
-        {"session": session, "before": before},
-    ).rowcount:
-        return db.execute("DELETE FROM journal WHERE session = ?", (session,)).rowcount
-    # The last old snapshot stays: it is the state that the next turn started from.
-    return db.execute(
-        """DELETE FROM journal WHERE session = :session
-        AND number < (SELECT max(number) FROM journal WHERE session = :session AND closes AND at < :before)""",
-        {"session": session, "before": before},
-    ).rowcount
