@@ -10,6 +10,7 @@ from typing import Any, Literal
 from ruleloop.diagnostics import Place
 from ruleloop.language import to_plain
 
+Copier = Callable[[], Any]
 Status = Literal["decided", "no_match", "undecided", "error"]
 Truth = Literal["yes", "no", "unknown", "error"]
 
@@ -39,8 +40,8 @@ class Decision:
         status: Status,
         names: Sequence[str] = (),
         matches: Sequence[int] = (),
-        exact: Callable[[], Any] = lambda: None,
-        value: Callable[[], Any] = lambda: None,
+        exact: Copier = lambda: None,
+        value: Copier = lambda: None,
         missing: Sequence[str] = (),
         error: str | None = None,
         explanation: str | None = None,
@@ -108,7 +109,7 @@ def decided(value: Any, names: Sequence[str], matches: Sequence[int]) -> Decisio
     return Decision("decided", names, matches, copier(value), copier(to_plain(value)))
 
 
-def copier(value: Any) -> Callable[[], Any]:
+def copier(value: Any) -> Copier:
     """The quickest function that gives a copy of the value."""
     if not isinstance(value, (list, dict)):
         return lambda: value

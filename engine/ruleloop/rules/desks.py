@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import partial
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from ruleloop.errors import MessageError
 from ruleloop.language import DATETIME, Env, Misfit, fit
@@ -15,35 +16,35 @@ from ruleloop.rules.explanation import explanation_of
 from ruleloop.rules.facts import FactReader
 from ruleloop.rules.tables import Table
 
+Desk = Callable[[Mapping[str, Any], datetime | str | None, bool], Decision]
 
-class Desk:
-    """A table, with all that can be prepared for reading its facts."""
 
-    def __init__(self, table: Table, facts: FactReader) -> None:
-        self._table, self._facts, self._zone = table, facts, table.zone
-        self._env = Env(TIMELESS.now, table.zone) if table.timeless else None
-        self._read = facts.reader_of(table.reads)
-        # Making a Decimal of a float is the dearest step of a decision, and the index can do without.
-        self._skim = facts.reader_of(table.reads, floats=table.index.floats) if table.constant else None
-        self._glance, self._decisions = table.index.glance, table.decisions
+def desk_for(table: Table, reader: FactReader) -> Desk:
+    """A function of the facts, the time and whether to explain, with all that can be prepared for it."""
+    zone, glance, decisions = table.zone, table.index.glance, table.decisions
+    timeless = Env(TIMELESS.now, zone) if table.timeless else None
+    read = reader.reader_of(table.reads)
+    # Making a Decimal of a float is the dearest step of a decision, and a glance can do without.
+    skim = reader.reader_of(table.reads, floats=table.index.floats)
 
-    def decide(self, raw: Mapping[str, Any], now: datetime | str | None, explain: bool) -> Decision:
-        env = self._env
-        if env is None or now is not None:
-            env = Env(self._moment(now), self._zone, partial(self._facts.source, raw))
+    def decide(raw: Mapping[str, Any], now: datetime | str | None, explain: bool) -> Decision:
+        env = timeless if timeless and now is None else Env(_moment(now, zone), zone, partial(reader.source, raw))
         try:
-            if self._skim and not explain and (matches := self._glance(self._skim(raw, self._zone), env)) is not None:
-                return self._decisions[matches]
-            facts = self._read(raw, self._zone)
+            if explain:
+                return table.decide(read(raw, zone), env, explain)
+            matches = glance(skim(raw, zone), env)
+            if matches is None:
+                return table.search(read(raw, zone), env)
+            return decisions[matches] or table.tally(matches, {}, read(raw, zone), env)
         except Misfit as misfit:
             refusal = Decision("error", error=str(misfit))
-            return refusal.explained(explanation_of(self._table.name, refusal, (), self._zone)) if explain else refusal
-        if self._skim and not explain:
-            return self._table.search(facts, env)
-        return self._table.decide(facts, env, explain)
+            return refusal.explained(explanation_of(table.name, refusal, (), zone)) if explain else refusal
 
-    def _moment(self, now: datetime | str | None) -> datetime:
-        try:
-            return fit(now, DATETIME, self._zone, "now") or datetime.now(self._zone)
-        except Misfit as misfit:
-            raise MessageError(str(misfit)) from None
+    return decide
+
+
+def _moment(now: datetime | str | None, zone: ZoneInfo) -> datetime:
+    try:
+        return (None if now is None else fit(now, DATETIME, zone, "now")) or datetime.now(zone)
+    except Misfit as misfit:
+        raise MessageError(str(misfit)) from None

@@ -12,14 +12,12 @@ from zoneinfo import ZoneInfo
 from ruleloop.diagnostics import Place
 from ruleloop.language import Env, EvaluationError, Expression, Facts, Template, Type, Unknown, to_plain
 from ruleloop.language.values import TIMELESS
-from ruleloop.rules.decisions import Decision, Verdict, copier
+from ruleloop.rules.decisions import Copier, Decision, Verdict, copier
 from ruleloop.rules.explanation import explanation_of
 from ruleloop.rules.fast import Doubt, Index, Memo, outcome_of
 from ruleloop.rules.policies import Hit, Tally
 
 __all__ = ["Decision", "Hit", "Rule", "Rules", "Table", "Verdict"]
-
-_Copiers = Memo[int, Callable[[], Any]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +55,7 @@ class Rules(Sequence[Rule]):
 class Table:
     """`type` is that of its decisions, and `reads` are the dotted names of the fields that it mentions.
 
-    It is `constant` if no `then` or `otherwise` computes, and `timeless` if it reads neither the clock nor a source.
+    It is `timeless` if it reads neither the clock nor a source.
     """
 
     name: str
@@ -68,7 +66,6 @@ class Table:
     type: Type
     reads: tuple[str, ...]
     zone: ZoneInfo
-    constant: bool
     timeless: bool
     index: Index
 
@@ -79,14 +76,16 @@ class Table:
         matches = self.index.glance(facts, env)
         if matches is None:
             return self.search(facts, env)
-        return self.decisions[matches] if self.constant else self._tally(matches, {}, facts, env)
+        return self.decisions[matches] or self.tally(matches, {}, facts, env)
 
     def search(self, facts: Facts, env: Env) -> Decision:
         """`decide`, where a glance at the index is known not to be enough."""
         matches, doubts = self.index.search(facts, env)
-        return self.decisions[matches] if self.constant and not doubts else self._tally(matches, doubts, facts, env)
+        return (None if doubts else self.decisions[matches]) or self.tally(matches, doubts, facts, env)
 
-    def _tally(self, matches: Sequence[int], doubts: Mapping[int, Doubt], facts: Facts, env: Env) -> Decision:
+    def tally(self, matches: Sequence[int], doubts: Mapping[int, Doubt], facts: Facts, env: Env) -> Decision:
+        """The decision, given which rules are true and which are neither true nor false."""
+
         def then(position: int) -> Any:
             return self.rules.then(position).evaluate(facts, env)
 
@@ -95,21 +94,23 @@ class Table:
         return Tally(self.hit, self.rules.names, matches, doubts, then, otherwise, env.zone).settle()
 
     @cached_property
-    def decisions(self) -> Memo[tuple[int, ...], Decision]:
-        """A constant table's decision depends only on which rules match."""
-        env, names = Env(TIMELESS.now, self.zone), self.rules.names
-        exact: _Copiers = Memo(lambda position: copier(self.rules.then(position).evaluate({}, env)))
-        plain: _Copiers = Memo(lambda position: copier(to_plain(exact[position]())))
+    def decisions(self) -> Memo[tuple[int, ...], Decision | None]:
+        """The decision for each set of matches, or None where a value that it needs must be computed."""
+        env, names, then = Env(TIMELESS.now, self.zone), self.rules.names, self.rules.then
+        exact: Memo[int, Copier] = Memo(lambda position: copier(then(position).evaluate({}, env)))
+        plain: Memo[int, Any] = Memo(lambda at: copier(to_plain(exact[at]())) if then(at).constant else None)
 
-        def decide(matches: tuple[int, ...]) -> Decision:
-            if self.hit == "first" and matches:
-                return Decision("decided", names, matches, exact[matches[0]], plain[matches[0]])
-            if self.hit != "all" or not matches:
-                return self._tally(matches, {}, {}, env)
-            copiers = list(map(plain.__getitem__, matches))
-            return Decision(
-                "decided", names, matches, lambda: [exact[at]() for at in matches], lambda: [*map(call, copiers)]
-            )
+        def decide(matches: tuple[int, ...]) -> Decision | None:
+            copiers: list[Copier] = list(map(plain.__getitem__, matches))
+            if not all(copiers) or (not matches and self.otherwise and not self.otherwise.constant):
+                return None
+            if matches and self.hit == "first":
+                return Decision("decided", names, matches, exact[matches[0]], copiers[0])
+            if matches and self.hit == "all":
+                return Decision(
+                    "decided", names, matches, lambda: [exact[at]() for at in matches], lambda: [*map(call, copiers)]
+                )
+            return self.tally(matches, {}, {}, env)
 
         return Memo(decide, len)
 
@@ -117,7 +118,7 @@ class Table:
         truths = dict(self._truths(facts, env))
         matches = [position for position, truth in truths.items() if truth is True]
         doubts = {position: truth for position, truth in truths.items() if not isinstance(truth, bool)}
-        decision = self._tally(matches, doubts, facts, env)
+        decision = self.tally(matches, doubts, facts, env)
         verdicts = tuple(self._verdict(position, truth, facts, env) for position, truth in truths.items())
         return decision.explained(explanation_of(self.name, decision, verdicts, env.zone), verdicts)
 

@@ -45,7 +45,6 @@ class _Survey(Struct, frozen=True):
     plans: list[Plan]
     reads: list[str]
     samples: list[int]
-    constant: bool
     timeless: bool
     types: dict[str, str]
 
@@ -86,7 +85,6 @@ def compile_table(name: str, node: Node, scope: Scope, zone: ZoneInfo, files: Fi
         type=common_type(types),
         reads=tuple(dict.fromkeys([*survey.reads, *(path for fallback in fallbacks for path in fallback.reads)])),
         zone=zone,
-        constant=survey.constant and all(fallback.constant for fallback in fallbacks),
         timeless=survey.timeless and _timeless(part.tree for fallback in fallbacks for part in fallback.expressions),
         index=build_index(
             survey.plans, partial(compile_expression, scope=scope, zone=zone), rules.when, hit == "first"
@@ -149,7 +147,6 @@ def _surveyed(rules: Sequence[Rule], scope: Scope) -> tuple[Rules, _Survey]:
         plans=make_plans(whens),
         reads=reads,
         samples=list(by_type.values()),
-        constant=all(then.constant for then in thens),
         timeless=_timeless(expression.tree for expression in expressions),
         types=_types({path.partition(".")[0] for path in reads}, scope),
     )

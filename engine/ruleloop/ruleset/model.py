@@ -19,7 +19,7 @@ from ruleloop.language import Expression, Template, Type
 from ruleloop.registry import Registry
 from ruleloop.routers import Router, RouteSummary
 from ruleloop.rules.contracts import Contract
-from ruleloop.rules.desks import Desk
+from ruleloop.rules.desks import Desk, desk_for
 from ruleloop.rules.facts import FactReader
 from ruleloop.rules.filters import FilterSet, Scan
 from ruleloop.rules.tables import Decision, Table
@@ -174,7 +174,7 @@ class Ruleset:
         except KeyError:
             hint = did_you_mean(str(table), self.tables, f"It has: {', '.join(self.tables) or 'none'}.")
             raise MessageError(f'This ruleset has no table called "{table}". {hint}') from None
-        return desk.decide(facts, now, explain)
+        return desk(facts, now, explain)
 
     def scan(self, text: str) -> Scan:
         """Run the input filters over a text."""
@@ -186,4 +186,4 @@ class Ruleset:
 
     @cached_property
     def _desks(self) -> dict[str, Desk]:
-        return {name: Desk(table, self.facts) for name, table in self.tables.items()}
+        return {name: desk_for(table, self.facts) for name, table in self.tables.items()}

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from ruleloop.rules.fast import planning
+from ruleloop.rules.fast.clauses import clauses_of
 from ruleloop.rules.policies import POLICIES
 from table_kit import load_table, load_tables, table
 
@@ -136,3 +137,27 @@ def test_the_index_agrees_with_evaluating_each_rule(seed, monkeypatch):
 def test_the_index_keeps_the_fine_points(when, facts, status):
     rules = load_table((when, 1), ("y * 2 > 1000 AND false", 2), fields=FIELDS)
     assert rules.decide("t", facts).status == status
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        "（x ＋ y）＊（n － 1）＞ 1 且 s ＝ “金”",
+        "+x > 1 AND -(y) < (n)",
+        "(x if flag else y) * 2 >= min(x, y, 1)",
+        'order["total"] % 2 = 1 OR (extra)["k k"] IS NOT NULL',
+        '("a") IN (tags) AND NOT (s) IS NULL',
+        "len([t for t in tags if t != s]) = 1\n AND (at + days(1)) > now()",
+    ],
+)
+def test_a_shared_part_is_compiled_from_its_own_text_however_it_is_spelt(when):
+    rules = load_table(*[(when, 1)] * 5, fields=FIELDS, hit="count")
+    facts = {"x": 2, "y": 1.5, "n": 3, "s": "金", "flag": True, "order.total": 3, "tags": ["a"], "at": NOW}
+    assert rules.decide("t", facts, now=NOW).value == 5
+
+
+def test_spreading_a_wide_condition_stays_small():
+    when = f"({' OR '.join(f'x = {k}' for k in range(300))}) AND {' AND '.join(f'y > {k}' for k in range(300))}"
+    rules = load_table((when, 1), fields=FIELDS)
+    assert sum(map(len, clauses_of(rules.tables["t"].rules[0].when))) < 3000
+    assert [rules.decide("t", {"x": 5, "y": y}).status for y in (299, 300)] == ["no_match", "decided"]

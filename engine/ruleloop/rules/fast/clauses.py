@@ -15,8 +15,9 @@ from ruleloop.rules.fast.closures import constant_list
 from ruleloop.rules.fast.columns import family_of
 from ruleloop.rules.fast.plan import Family
 
-# Spreading multiplies alternatives. Past this many, an operand is kept whole.
+# Spreading multiplies alternatives. Past these, the rest of an AND is left for the rule itself to evaluate.
 _MOST_CLAUSES = 16
+_MOST_ATOMS = 2_000
 
 Operator = type[ast.cmpop]
 
@@ -83,8 +84,10 @@ def _join(operands: list[list[Clause]], every: bool) -> list[Clause]:
         return list(chain.from_iterable(operands))
     clauses: list[Clause] = [()]
     for alternatives in operands:
-        if len(clauses) > 1 and len(clauses) * len(alternatives) > max(_MOST_CLAUSES, len(clauses)):
-            alternatives = [(Atom(""),)]
+        multiplies = min(len(clauses), len(alternatives)) > 1 and len(clauses) * len(alternatives) > _MOST_CLAUSES
+        atoms = sum(map(len, clauses)) * len(alternatives) + sum(map(len, alternatives)) * len(clauses)
+        if multiplies or atoms > _MOST_ATOMS:
+            return [(*clause, Atom("")) for clause in clauses]
         clauses = [before + after for before, after in product(clauses, alternatives)]
     return clauses
 

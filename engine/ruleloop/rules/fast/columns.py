@@ -36,6 +36,13 @@ _RANKS: Mapping[type, Callable[[Any], int]] = {
 }
 
 
+class _ByText(dict[str, int]):
+    elsewhere: int
+
+    def __missing__(self, text: str) -> int:
+        return self.elsewhere
+
+
 def family_of(constants: Iterable[Any]) -> Family | None:
     families = {_FAMILIES.get(type(constant)) for constant in constants}
     return families.pop() if len(families) == 1 else None
@@ -62,8 +69,9 @@ def lookups(column: Column, clauses: int) -> dict[type, Lookup]:
     """A look-up for each class of value that the column's constants can be compared with."""
     masks = _masks(column, clauses)
     if not column.ordered:
-        find, elsewhere = dict(zip(column.points, masks[1::2], strict=True)).get, masks[0]
-        return {str: lambda text: find(text, elsewhere)}
+        by_text = _ByText(zip(column.points, masks[1::2], strict=True))
+        by_text.elsewhere = masks[0]
+        return {str: by_text.__getitem__}
     if column.family == "text":
         return {str: _bisector(column.points, masks)}
     # Like compares with like several times faster than a Decimal does with an int.
@@ -76,8 +84,10 @@ def lookups(column: Column, clauses: int) -> dict[type, Lookup]:
         if all(Decimal(repr(near)) == point for near, point in zip(floats, decimals, strict=True)):
             return {int: of_integer, Decimal: of_decimal, float: _bisector(floats, masks)}
         return {int: of_integer, Decimal: of_decimal, float: lambda value: of_decimal(Decimal(repr(value)))}
+    if column.family == "boolean":
+        return {bool: {truth: of_integer(truth) for truth in (False, True)}.__getitem__}
     kind, rank = next((kind, rank) for kind, rank in _RANKS.items() if _FAMILIES[kind] == column.family)
-    return {kind: of_integer if kind is bool else lambda value: of_integer(rank(value))}
+    return {kind: lambda value: of_integer(rank(value))}
 
 
 def mask_of(members: Iterable[int], clauses: int) -> int:

@@ -104,18 +104,19 @@ class _Run:
                 return None
             if self._first:
                 return (rules[-passed.bit_length() // LANE_BITS],) if passed else ()
-            found: Iterable[int] = compress(rules, lanes.flags(passed))
-        elif self._partial and alive & self._partial:
+            matches = compress(rules, lanes.flags(passed))
+            return tuple(matches) if self._one_each else tuple(dict.fromkeys(matches))
+        if self._partial and alive & self._partial:
             return None
-        elif self._first:
-            return (self._rules[-alive.bit_length()],)
-        else:
-            found, rules = [], self._rules
-            while alive:
-                length = alive.bit_length()
-                found.append(rules[-length])
-                alive ^= 1 << length - 1
-        return tuple(found) if self._one_each else tuple(dict.fromkeys(found))
+        rules = self._rules
+        if self._first:
+            return (rules[-alive.bit_length()],)
+        found, last = [], -1
+        while length := alive.bit_length():
+            if rules[-length] != last:
+                found.append(last := rules[-length])
+            alive ^= 1 << length - 1
+        return tuple(found)
 
     def search(self, facts: Facts, env: Env) -> Iterable[tuple[int, bool | Doubt]]:
         """Each rule's truth is told from its surviving clauses where they show it, or else by evaluating the rule."""
