@@ -18,7 +18,7 @@ async def find_sessions(
     if not words:
         return await store.sessions(status=status, user=user, limit=limit)
     words = well_formed(words)
-    found = []
+    found: list[SessionSummary] = []
     # The store narrows the search, but would also match the journal's own words, such as "status".
     for summary in await store.sessions(status=status, user=user, containing=json.encode(words).decode()[1:-1]):
         if len(found) == limit:

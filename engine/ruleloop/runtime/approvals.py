@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from ruleloop.language import Env
 from ruleloop.ruleset.steps import Wording
 from ruleloop.runtime.codec import decode, digest_value, encode
 from ruleloop.runtime.context import Context
@@ -19,7 +18,7 @@ def as_first_asked(at: Cursor) -> Context:
     if approval is None:
         return at.context
     context = at.context.plus(message=decode(approval.message))
-    context.env = Env(datetime.fromtimestamp(approval.now, at.scene.zone), at.scene.zone, at.context.source)
+    context.now = datetime.fromtimestamp(approval.now, at.scene.zone)
     return context
 
 
@@ -37,5 +36,5 @@ def require_yes(at: Cursor, question: Wording, facts: Context, call: object = No
     approval = at.frame.approval
     if approval and at.task.answer and all(approval.shown.get(path, value) == value for path, value in shown.items()):
         return
-    at.frame.approval = Approval(shown, encode(facts["message"]), facts.env.now.timestamp())
+    at.frame.approval = Approval(shown, encode(facts["message"]), facts.now.timestamp())
     at.ask(question, None, facts)

@@ -29,8 +29,12 @@ class Context(Mapping[str, Any]):
         self.task = task
         self.scopes = scopes or (task.key, TURN_SCOPE, SESSION_SCOPE)
         self.isolated = isolated
-        self.env = Env(scene.now, scene.zone, self.source)
+        self.now = scene.now
         self._over: dict[str, Any] = {}
+
+    @property
+    def env(self) -> Env:
+        return Env(self.now, self.scene.zone, self.source)
 
     def within(self, scope: str, *, isolated: bool = False) -> Context:
         return Context(self.scene, self.task, (scope, *self.scopes), isolated=isolated or self.isolated)
@@ -38,7 +42,7 @@ class Context(Mapping[str, Any]):
     def plus(self, /, **values: Any) -> Context:
         """The same context, with these values laid over it."""
         context = Context(self.scene, self.task, self.scopes, isolated=self.isolated)
-        context.env, context._over = self.env, {**self._over, **values}
+        context.now, context._over = self.now, {**self._over, **values}
         return context
 
     def supposing(self, path: str, value: Any) -> Context:

@@ -118,7 +118,9 @@ class StoreSuite(ABC):
         await lost.release()
         await other.acquire("s")
         record = Record(1, 1.0, "{}")
-        first, second = await asyncio.gather(lost.commit(record, _summary("s")), held.commit(record, _summary("t")), return_exceptions=True)
+        first, second = await asyncio.gather(
+            lost.commit(record, _summary("s")), held.commit(record, _summary("t")), return_exceptions=True
+        )
         assert isinstance(first, StoreError)
         assert second is None
         assert (list(await other.journal("s")), list(await other.journal("t"))) == ([], [record])
