@@ -2,6 +2,7 @@ from . import limits as limits
 from .actions import Action as Action
 from .actions import ArgumentError as ArgumentError
 from .actions import Call as Call
+from .actions import Operation as Operation
 from .actions import Signature as Signature
 from .actions import action as action
 from .diagnostics import Diagnostic as Diagnostic
@@ -15,16 +16,19 @@ from .errors import RuleloopError as RuleloopError
 from .errors import StoreError as StoreError
 from .errors import ToolError as ToolError
 from .files import Files as Files
+from .files import decode as decode
 from .hooks import hookimpl as hookimpl
 from .routers import RouteChoice as RouteChoice
 from .routers import Router as Router
 from .routers import RouteRequest as RouteRequest
 from .routers import RouterFactory as RouterFactory
 from .routers import RouteSummary as RouteSummary
+from .ruleset.cache import cache_folder as cache_folder
 from .ruleset.load import load as load
 from .ruleset.model import Ruleset as Ruleset
 from .runtime.agent import Agent as Agent
 from .runtime.entries import Turn as Turn
+from .runtime.logs import warn as warn
 from .secrets import Secret as Secret
 from .secrets import check_host as check_host
 from .sheets.records import read_records as read_records

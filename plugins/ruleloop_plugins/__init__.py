@@ -1,6 +1,7 @@
 """Every built-in action, router and store. They use the same API and entry point as any other plugin."""
 
 import ruleloop
+from ruleloop_plugins.documents import Documents, Rank
 from ruleloop_plugins.http import Http
 from ruleloop_plugins.lookup import Lookup
 from ruleloop_plugins.rules_router import RulesRouter
@@ -9,7 +10,7 @@ from ruleloop_plugins.sqlite.store import MemoryStore, SqliteStore
 
 @ruleloop.hookimpl
 def ruleloop_actions() -> list[ruleloop.Action]:
-    return [Http(), Lookup()]
+    return [Http(), Lookup(), Documents(), Rank()]
 
 
 @ruleloop.hookimpl

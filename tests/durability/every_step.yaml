@@ -4,6 +4,7 @@ fields:
   name: {type: string, ask: Name?}
   count: {type: integer, default: 0}
   spare: string
+memory: {conversations: 1d}
 knowledge:
   greeting:
     rules:
@@ -56,6 +57,7 @@ routes:
       - {call: guarded, with: {label: guarded}}
       - confirm: Wait for it?
       - wait: 1h
+      - {search: memory, into: past}
       - {call: write, with: {label: woken}}
       - {wait_for: paid, into: payment}
       - {call: write, with: {label: "paid {payment.sum}"}}

@@ -31,7 +31,7 @@ def key(*parts: object) -> str:
 def load(key: str, shape: type[T]) -> T | None:
     """What was saved under `key`, if it is intact and of this shape: any type that msgspec can decode."""
     with suppress(OSError, msgspec.DecodeError):
-        entry = _folder() / (key + _SUFFIX)
+        entry = cache_folder() / (key + _SUFFIX)
         stored = entry.read_bytes()
         content = stored[_CHECKSUM_BYTES:]
         if stored[:_CHECKSUM_BYTES] == _checksum(content):
@@ -44,7 +44,7 @@ def load(key: str, shape: type[T]) -> T | None:
 def save(key: str, value: object) -> None:
     content = msgspec.msgpack.encode(value)
     with suppress(OSError):
-        folder = _folder()
+        folder = cache_folder()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor, unfinished = tempfile.mkstemp(_SUFFIX, dir=folder)
         with os.fdopen(descriptor, "wb") as file:
@@ -63,7 +63,8 @@ def _trim(folder: Path) -> None:
             entry.unlink(missing_ok=True)
 
 
-def _folder() -> Path:
+def cache_folder() -> Path:
+    """Where to keep what can be worked out again. It may not exist yet."""
     if chosen := os.environ.get("RULELOOP_CACHE"):
         return Path(chosen)
     from platformdirs import user_cache_path

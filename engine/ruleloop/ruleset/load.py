@@ -18,7 +18,8 @@ from ruleloop.language import to_plain
 from ruleloop.registry import Registry
 from ruleloop.rules.facts import FactReader
 from ruleloop.ruleset.compiling.calls import Calls
-from ruleloop.ruleset.compiling.context import Context, index_entries, setting
+from ruleloop.ruleset.compiling.context import Context, duration, index_entries, setting
+from ruleloop.ruleset.compiling.documents import compile_documents
 from ruleloop.ruleset.compiling.fields import compile_fields, declare_fields
 from ruleloop.ruleset.compiling.filters import compile_block_replies, compile_filters
 from ruleloop.ruleset.compiling.interfaces import describe_tools
@@ -80,6 +81,7 @@ def compile_ruleset(
     facts = FactReader(types, defaults, frozenset(context.constants))
     steps = StepCompiler(context, Calls(context, interfaces), fields)
     tools = compile_tools(steps)
+    documents = compile_documents(context, files, registry)
     routes = compile_routes(steps, tools, facts)
     routing = compile_routing(context, routes, registry, optional=() if signatures is None else routers)
     filters, block_replies = compile_filters(context), compile_block_replies(context)
@@ -103,6 +105,8 @@ def compile_ruleset(
         block_replies=MappingProxyType(block_replies),
         tables=MappingProxyType(tables),
         tools=MappingProxyType(tools),
+        documents=MappingProxyType(documents),
+        recall=duration(document.get("memory"), "conversations"),
         routes=MappingProxyType(routes),
         routing=routing,
         breakers=breakers,

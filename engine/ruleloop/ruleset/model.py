@@ -92,6 +92,20 @@ class Tool:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Documents:
+    """One entry of `documents`. `config` is for the plugin that searches, and `fallbacks` are tried in turn."""
+
+    name: str
+    place: Place
+    files: Files
+    config: Mapping[str, Any]
+    extract: Mapping[str, Pattern]
+    max_age: float | None = None
+    requires: tuple[Expression, ...] = ()
+    fallbacks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Route:
     name: str
     place: Place
@@ -156,6 +170,8 @@ class Ruleset:
     block_replies: Mapping[str, Wording]
     tables: Mapping[str, Table]
     tools: Mapping[str, Tool]
+    documents: Mapping[str, Documents]
+    recall: float | None
     routes: Mapping[str, Route]
     routing: Routing
     breakers: tuple[Breaker, ...]

@@ -157,6 +157,11 @@ _CONFIRM = {
     "confirm": (either("a question", _QUESTION, _LANGUAGES), "Ask this, and wait for yes or no."),
     "else": (_STEPS, "The steps to take after a no. Without them, the task is cancelled."),
 }
+_SEARCH = {
+    "search": (_NAME, "Look in these documents, or in `memory`: the user's past conversations."),
+    "for": (VALUE, "What to look for. Braces compute. The default is the task's opening message."),
+    "during": (VALUE, 'For `memory`: a period with a start and an end, such as "{message.times[0]}".'),
+}
 _REROUTE = "Route the task's opening message again, with what is now known."
 _STEP = hinted(
     either(
@@ -178,6 +183,7 @@ _STEP = hinted(
         ),
         _step("wait", {"wait": (DURATION, "Pause for this long, even across a restart.")}),
         _step("wait_for", _WAIT_FOR | _INTO),
+        _step("search", _SEARCH | _INTO, "into"),
         _step("end", {"end": (one_of("resolved", "escalated", "blocked", "cancelled"), "End the whole task so.")}),
         shorthand("reroute", {"title": "a step", "description": _REROUTE, "type": "string", "const": "reroute"}),
     ),
@@ -197,11 +203,21 @@ _REQUIREMENT = record(
     },
     "that",
 )
+_OPERATION = record(
+    "an OpenAPI operation",
+    {
+        "file": (_PATH, "An OpenAPI 3.0 or 3.1 file, in JSON or YAML."),
+        "operation": (_NAME, "Its operationId, or its method and path, such as: POST /pickups"),
+    },
+    "file",
+    "operation",
+)
 _TOOL = record(
     "a tool",
     {
         "action": (_NAME, "The plugin action that does the work, such as lookup or http."),
         "config": (map_of(JSON, "the action's settings"), "Constant settings. \"{secret('name')}\" reads a secret."),
+        "openapi": (_OPERATION, "An operation in an OpenAPI file, which gives `parameters` and `returns`."),
         "parameters": (_JSON_SCHEMA, "A JSON Schema of the arguments, in place of the action's own."),
         "returns": (_JSON_SCHEMA, "A JSON Schema of the result."),
         "param_mapping": (map_of(_NAME, "our names with the API's"), "Renames arguments. Our name: the API's name."),
@@ -231,6 +247,21 @@ _TOOL = record(
     },
     "action",
 )
+
+_DOCUMENTS = record(
+    "a set of documents",
+    {
+        "files": (some(_PATH, 1), "Markdown, text and PDF files, folders, or patterns such as policy/*.md."),
+        "extract": (map_of(_PATTERN, "names with their patterns"), "More keys of `doc`, read from each passage."),
+        "max_age": (DURATION, "A passage that is older than this, or has no date, is withheld."),
+        "requires": (some(_CONDITION), "What must be true of a passage's `doc`, or else it is withheld."),
+        "fallback": (_NAME, "Other documents to search when these cannot be."),
+        "alert": (_NAME, "A route to run when these documents cannot be searched."),
+        **_DESCRIPTION,
+    },
+    "files",
+)
+_MEMORY = record("the memory settings", {"conversations": (DURATION, "How far back to recall.")}, "conversations")
 
 _ROUTE = record(
     "a route",
@@ -348,6 +379,8 @@ _SECTIONS = {
     "filters": (entries(list_of(_FILTER, "a list of filters")), "What to block, mask or tag in text."),
     "knowledge": (entries(map_of(_TABLE, "tables by name")), "Tables of rules, for `decide`."),
     "tools": (entries(map_of(_TOOL, "tools by name")), "What the agent can call, and on what terms."),
+    "documents": (entries(map_of(_DOCUMENTS, "sets of documents by name")), "Files for `search` to look in."),
+    "memory": (_MEMORY, "Lets `search: memory` look in a user's past conversations."),
     "routes": (entries(list_of(_ROUTE, "a list of routes")), "What the agent does for each kind of message."),
     "routing": (_ROUTING, "How a message finds its route."),
     "breakers": (entries(list_of(_BREAKER, "a list of breakers")), "What to do when something happens too often."),

@@ -12,6 +12,9 @@ from ruleloop.language import Expression, Template
 Status = Literal["resolved", "waiting", "escalated", "blocked", "cancelled"]
 Block: TypeAlias = tuple["Step", ...]
 
+MEMORY = "memory"
+WITHHELD_FOR = ("stale", "conflict", "blocked")
+
 
 @dataclass(frozen=True, slots=True)
 class Wording:
@@ -126,6 +129,17 @@ class WaitFor(Step):
     timeout: float | None = None
     into: str | None = None
     otherwise: Block = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search(Step):
+    """`documents` is their name, or `MEMORY`. `on_error` runs their `alert` route."""
+
+    documents: str
+    into: str
+    query: Template | None = None
+    during: Template | None = None
+    on_error: Block = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -51,6 +51,7 @@ class Agent:
             await keep_version(store, self.rules)
             self._outside = Outside(self.rules, store, self._settle_late)
             exits.push_async_callback(self._outside.toolbox.close)
+            exits.push_async_callback(self._outside.libraries.close)
             exits.push_async_callback(self._drain)
             self._timers = Timers(store, self.rules.name, lambda session: self._visit(session, Visit.wake))
             if self._keeps_time:

@@ -9,6 +9,7 @@ from ruleloop.ruleset.model import Ruleset
 from ruleloop.ruleset.steps import Run
 from ruleloop.runtime.codec import digest_value
 from ruleloop.runtime.entries import Outcome
+from ruleloop.runtime.libraries import Libraries
 from ruleloop.runtime.runner import Request
 from ruleloop.runtime.toolbox import Toolbox
 from ruleloop.stores import Store
@@ -18,6 +19,7 @@ class Outside:
     def __init__(self, rules: Ruleset, store: Store, on_late: Callable[[Request, Outcome], None]) -> None:
         self.store = store
         self.toolbox = Toolbox(rules, store, on_late)
+        self.libraries = Libraries(rules)
         self.busy: Counter[str] = Counter()
         self._name = rules.name
         self._picks: dict[str, int] = {}

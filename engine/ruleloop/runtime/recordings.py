@@ -66,12 +66,17 @@ def read_feed(records: Iterable[Record]) -> list[Turn]:
 
 
 def read_history(records: Sequence[Record]) -> list[Exchange]:
-    history: list[Exchange] = []
+    return [Exchange(recording.opening.heard.text, turn.reply) for recording, turn in recorded_history(records)]
+
+
+def recorded_history(records: Sequence[Record]) -> list[tuple[Recording, Turn]]:
+    """The turns in which something was said and not blocked, since the history was last cleared."""
+    history: list[tuple[Recording, Turn]] = []
     for recording in read_recordings(records):
         if recording.closing and recording.after and (session := recording.after.session):
             turn = recording.closing.turn
             if session.history_after == session.turns:
                 history.clear()
             elif turn.status != "blocked" and (recording.opening.heard.text or turn.reply):
-                history.append(Exchange(recording.opening.heard.text, turn.reply))
+                history.append((recording, turn))
     return history

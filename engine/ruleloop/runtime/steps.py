@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ruleloop.ruleset import steps
-from ruleloop.runtime import calls, loops
+from ruleloop.runtime import calls, loops, search
 from ruleloop.runtime.approvals import as_first_asked, declined, require_yes
 from ruleloop.runtime.codec import decode
 from ruleloop.runtime.cursor import Cursor, Handlers
@@ -117,5 +117,6 @@ HANDLERS: Handlers = {
     steps.Reroute: _reroute,
     steps.Wait: _wait,
     steps.WaitFor: _wait_for,
+    steps.Search: search.run_search,
     steps.End: _end,
 }

@@ -22,7 +22,12 @@ from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.report import Report
 from ruleloop.ruleset.steps import Wording
 
-_UNKNOWN = {"knowledge": "unknown-table", "tools": "unknown-tool", "routes": "unknown-route"}
+_UNKNOWN = {
+    "knowledge": "unknown-table",
+    "tools": "unknown-tool",
+    "documents": "unknown-document",
+    "routes": "unknown-route",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +82,7 @@ class Context:
 
 def index_entries(document: Node) -> dict[str, dict[str, Node]]:
     """Each section's entries by name, whether it is written as a mapping or as a list."""
-    return {section: dict(pairs(document, section)) for section in ("fields", "knowledge", "tools")} | {
+    return {section: dict(pairs(document, section)) for section in ("fields", "knowledge", "tools", "documents")} | {
         section: {entry["name"].text: entry for entry in listed(document, section)}
         for section in ("filters", "routes", "breakers")
     }

@@ -11,6 +11,7 @@ from ruleloop.diagnostics import ProblemError
 from ruleloop.language import ANY, INTEGER, NUMBER, Type, can_fit, compile_template, type_at
 from ruleloop.rules.tables import Table
 from ruleloop.ruleset.compiling.context import Context, listed, setting
+from ruleloop.ruleset.compiling.documents import found_type
 from ruleloop.ruleset.compiling.interfaces import Interface, with_fallbacks
 from ruleloop.ruleset.compiling.names import check_new_name, check_not_constant
 from ruleloop.ruleset.compiling.scope import InferredScope, Source
@@ -52,6 +53,8 @@ def _writes(
             return results_of(setting(step, "call"))
         if "decide" in step:
             return [decisions.get(setting(step, "decide"), _known(ANY))]
+        if "search" in step:
+            return [_known(found_type(setting(step, "search")))]
         if "collect" not in step:
             return [_known(ANY)]
         collected = partial(_template_type, context, step["collect"])

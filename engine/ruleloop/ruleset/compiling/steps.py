@@ -12,6 +12,7 @@ from ruleloop.language import ARRAY, Template, to_text
 from ruleloop.ruleset import steps
 from ruleloop.ruleset.compiling.calls import Calls
 from ruleloop.ruleset.compiling.context import Context, duration, listed, pairs, setting
+from ruleloop.ruleset.compiling.documents import alert_steps, search_values, searched
 from ruleloop.ruleset.compiling.names import check_written, report_unknown_field
 from ruleloop.ruleset.compiling.values import compile_value
 from ruleloop.ruleset.durations import seconds
@@ -125,6 +126,11 @@ class StepCompiler:
             otherwise=self.block(node, "else"),
         )
 
+    def search(self, node: Node) -> steps.Step:
+        name, (query, during) = searched(self.context, node), search_values(self.context, node)
+        into, alert = setting(node, "into"), alert_steps(self.context, name)
+        return steps.Search(**_origin(node), documents=name, into=into, query=query, during=during, on_error=alert)
+
     def end(self, node: Node) -> steps.Step:
         return steps.End(**_origin(node), status=setting(node, "end"))
 
@@ -160,6 +166,7 @@ _KINDS: dict[str, Callable[[StepCompiler, Node], steps.Step]] = {
     "reroute": StepCompiler.reroute,
     "wait": StepCompiler.wait,
     "wait_for": StepCompiler.wait_for,
+    "search": StepCompiler.search,
     "end": StepCompiler.end,
 }
 

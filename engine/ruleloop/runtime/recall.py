@@ -1,0 +1,77 @@
+"""`search: memory`: a user's past conversations, read from the journal each time, so that no copy outlives it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from ruleloop.actions import Call
+from ruleloop.ruleset.steps import MEMORY
+from ruleloop.runtime.entries import Opening, Reading, Turn
+from ruleloop.runtime.libraries import Passage
+from ruleloop.runtime.outside import Outside
+from ruleloop.runtime.recordings import recorded_history
+from ruleloop.runtime.scene import Scene
+from ruleloop.stores import Record
+
+# Seconds since the epoch, with the end left out.
+Period = tuple[float, float]
+_Task = list[tuple[Opening, Turn]]
+
+RECALLED = 20
+
+
+async def recall(scene: Scene, outside: Outside, query: str, during: Period | None, call: Call) -> dict[str, Any]:
+    """One passage for each past task. Within a period, those whose words don't match follow, latest first."""
+    assert scene.rules.recall is not None
+    now = scene.opening.now
+    start, end = during or (0, now + 1)
+    start, end = max(start, now - scene.rules.recall), min(end, now + 1)
+    tasks: list[_Task] = []
+    for session in await _sessions(scene, outside, start):
+        tasks += await asyncio.to_thread(_tasks, await outside.store.journal(session), start, end)
+    tasks.sort(key=lambda task: task[0][0].now)
+    tasks.reverse()
+    texts = ["\n".join(f"{opening.heard.text}\n{turn.reply}" for opening, turn in task) for task in tasks]
+    ranks = {rank.pop("position"): rank for rank in await outside.libraries.rank(query, texts, call)}
+    if during:
+        ranks |= {position: {"score": 0, "match": 0} for position in range(len(tasks)) if position not in ranks}
+    passages = [_passage(tasks[position], scene) | ranks[position] for position in list(ranks)[:RECALLED]]
+    return {"from": MEMORY, "faults": [], **outside.libraries.screened(passages)}
+
+
+async def _sessions(scene: Scene, outside: Outside, start: float) -> list[str]:
+    user = scene.state.session.user
+    if user is None:
+        return [scene.session]
+    since = start - max(0, scene.opening.skew)  # The store goes by the real clock.
+    summaries = await outside.store.sessions(user=user)
+    return [each.session for each in reversed(summaries) if each.ruleset == scene.rules.name and each.updated >= since]
+
+
+def _tasks(records: Sequence[Record], start: float, end: float) -> list[_Task]:
+    """A task that recalled is left out: it only repeats others, which may have been cleared since."""
+    tasks: defaultdict[str | None, _Task] = defaultdict(list)
+    echoes = set()
+    for recording, turn in recorded_history(records):
+        if any(isinstance(entry, Reading) and entry.key.startswith(f"{MEMORY}?") for entry in recording.entries):
+            echoes.add(turn.task)
+        if start <= recording.opening.now < end:
+            tasks[turn.task].append((recording.opening, turn))
+    return [turns for task, turns in tasks.items() if task and task not in echoes]
+
+
+def _passage(task: _Task, scene: Scene) -> Passage:
+    (first, _), (_, last) = task[0], task[-1]
+    said = [opening.heard.text for opening, _ in task if opening.heard.text and not opening.heard.word]
+    return {
+        "text": "\n".join(said) or first.heard.text,
+        "reply": next((turn.reply for _, turn in reversed(task) if turn.reply), ""),
+        "source": last.session,
+        "date": datetime.fromtimestamp(int(first.now), scene.zone),
+        "route": last.route,
+        "status": last.status,
+    }

@@ -1,0 +1,83 @@
+"""Which files a list of patterns means, and whether they have changed."""
+
+from __future__ import annotations
+
+import glob
+import os
+import posixpath
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from ruleloop import Files, Problem, ProblemError
+
+Stamp = tuple[int, ...]
+
+MARKDOWN = (".md", ".markdown", ".mdx")
+_KINDS = (*MARKDOWN, ".txt", ".text", ".pdf")
+
+
+def stamps(patterns: Iterable[str], folder: Path) -> dict[str, Stamp]:
+    """Each file's path, with what changes whenever it is written."""
+    return {path: stamp(folder / path) for pattern in patterns for path in _matches(pattern, folder)}
+
+
+def stamp(path: Path) -> Stamp:
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def check_patterns(patterns: Iterable[str], files: Files) -> None:
+    """What can be told without reading the documents. Raises `ProblemError`."""
+    problems = []
+    for position, pattern in enumerate(patterns):
+        try:
+            _check_pattern(pattern, files)
+        except ProblemError as error:
+            problems += [replace(problem, path=("files", position)) for problem in error.problems]
+    if problems:
+        raise ProblemError(*problems)
+
+
+def check_kind(path: str) -> None:
+    if path.lower().endswith(".pdf") and not find_spec("pypdf"):
+        message = f'Reading "{path}" needs the "pdf" extra, which is not installed.'
+        hint = 'In the folder of ruleloop\'s source, run: pip install ".[pdf]". Or, from anywhere: pip install pypdf'
+        raise ProblemError(Problem("missing-extra", message, hint))
+
+
+def _check_pattern(pattern: str, files: Files) -> None:
+    if _leads_out(pattern):
+        message = f'"{pattern}" is outside the ruleset\'s folder.'
+        raise ProblemError(Problem("outside-folder", message, "Copy the documents into the ruleset's folder."))
+    paths, folder = list(_matches(pattern, files.folder)), files.folder.resolve()
+    if not paths:
+        hint = f'Write a file, or a pattern such as "policy/*.md". Its name must end in one of: {", ".join(_KINDS)}.'
+        raise ProblemError(Problem("no-documents", f'No document matches "{pattern}".', hint))
+    for path in paths:
+        check_kind(path)
+        if not Path(os.path.realpath(folder / path)).is_relative_to(folder):
+            files.read(path)  # Refuses it, in the usual words.
+
+
+def _leads_out(pattern: str) -> bool:
+    return posixpath.normpath(pattern).partition("/")[0] in ("", "..")
+
+
+def _matches(pattern: str, folder: Path) -> Iterator[str]:
+    """A folder means all that is in it. `**` follows no link, so a circle of links ends."""
+    pattern = posixpath.normpath(pattern)
+    if _leads_out(pattern):
+        return
+    if os.path.exists(folder / pattern):  # noqa: PTH110 (Path.exists can raise)
+        pattern = glob.escape(pattern) + ("/**" if (folder / pattern).is_dir() else "")
+    parts = [part if part == "**" else part.replace("**", "*") for part in pattern.split("/") if part != "."]
+    hidden_wanted = any(part.startswith(".") for part in parts)
+    for file in sorted(folder.glob("/".join([*parts, "*"] if parts[-1] == "**" else parts))):
+        path = file.relative_to(folder).as_posix()
+        if path.lower().endswith(_KINDS) and (hidden_wanted or "/." not in f"/{path}") and not file.is_dir():
+            yield path
