@@ -73,6 +73,11 @@ tests:
       - say: PC-9999 is slow
         expect: {route: diagnose, status: escalated}
 
+  - name: under 5 GB is too little
+    decide: diagnosis
+    fields: {device.online: true, device.free_gb: 4.9}
+    expect: {rules: [disk_full]}
+
   - name: fifteen days is too long without a restart
     decide: diagnosis
     fields: {device.online: true, device.free_gb: 5, device.days_since_restart: 15}

@@ -34,6 +34,9 @@ COMMANDS = {
     "cancel": "operating",
     "settle": "operating",
     "prune": "operating",
+    "audit": "sessions",
+    "memory": "users",
+    "erase": "users",
 }
 
 
