@@ -1,0 +1,212 @@
+"""Joins the pieces of times in a text into phrases, lists and ranges, and drops what it only half understands."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from ruleloop_plugins.times.calendars import Span, candidates, place
+from ruleloop_plugins.times.patterns import Patterns, patterns_for
+from ruleloop_plugins.times.phrases import FUTURE, PAST, UNREADABLE, Phrase, date, inherit, levels, merge
+
+# How far the words that bear on a phrase are looked for. The bounds keep reading linear.
+_BESIDE, _SENTENCE = 32, 80
+_SENTENCE_END = re.compile(r"[!?;。\n]|\. ")
+_DAY_FIRST_ZONES = ("Europe/", "Africa/", "Australia/", "Pacific/Auckland", "Asia/Kolkata", "Asia/Singapore")
+_MONTH_FIRST_ZONES = ("America/", "US/")
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    phrase: Phrase
+    opening: Phrase  # its first piece
+
+
+class Reading(NamedTuple):
+    start: int
+    end: int
+    span: Span
+
+
+def read(text: str, languages: tuple[str, ...], now: datetime) -> list[Reading]:
+    reader = _Reader(text, now, patterns_for(languages), "english" in languages and bool(re.search("[a-z]", text)))
+    readings = list(reader.readings())
+    # Beside another time, "now" is small talk.
+    return [
+        each for each in readings if each.span.grain != "second" or each.span.start != now.replace(microsecond=0)
+    ] or readings
+
+
+@dataclass(frozen=True)
+class _Reader:
+    text: str
+    now: datetime
+    patterns: Patterns
+    in_english: bool
+
+    def readings(self) -> Iterator[Reading]:
+        mentions = self.mentions()
+        position = 0
+        while position < len(mentions):
+            first, second = mentions[position], mentions[position + 1 : position + 2]
+            if second and self.is_range(first, second[0]):
+                yield from self.range(first, second[0])
+                position += 2
+                continue
+            if second and (link := self.patterns.also.fullmatch(self.text, first.end, second[0].start)):
+                first, mentions[position + 1] = _share(first, second[0])
+                if link[0].strip() != "," and self.before(self.patterns.spoiler_before, first.start):
+                    mentions[position + 1] = second[0]._replace(phrase=UNREADABLE)  # "every Monday and Friday"
+            yield from self.single(first)
+            position += 1
+
+    def pieces(self) -> Iterator[Mention]:
+        position = 0
+        while match := self.patterns.piece.search(self.text, position):
+            position = match.end()
+            phrase = self.patterns.phrase(match)
+            if phrase is None:
+                continue
+            piece = Mention(*match.span(), self.ordered(phrase), phrase)
+            yield piece
+            while following := self.bare_number(piece):
+                yield (piece := following)
+                position = piece.end
+
+    def ordered(self, phrase: Phrase) -> Phrase:
+        """3/4 is read as the user's zone writes it, or else month first. 3/4/2026 needs more evidence."""
+        if not phrase.swappable:
+            return phrase
+        assert phrase.months
+        zone = str(self.now.tzinfo)
+        if zone.startswith(_DAY_FIRST_ZONES):
+            return date(phrase.day, phrase.months[0], phrase.year)._replace(weak=phrase.weak)
+        return (
+            phrase._replace(swappable=None)
+            if self.in_english or not phrase.year or zone.startswith(_MONTH_FIRST_ZONES)
+            else UNREADABLE
+        )
+
+    def bare_number(self, piece: Mention) -> Mention | None:
+        """The 5 of "3 to 5", which is an hour after an hour and a day after a day."""
+        if not (piece.phrase.clock or piece.phrase.day):
+            return None
+        link = self.patterns.to.match(self.text, piece.end) or self.patterns.also.match(self.text, piece.end)
+        if not link or link[0].strip() in (",", "/"):
+            return None
+        other = self.patterns.piece.match(self.text, link.end())
+        for pattern, make in self.patterns.bare_numbers:
+            match = pattern.match(self.text, link.end())
+            if match and not (other and other.end() > match.end()):
+                phrase = make(*match.groups())._replace(weak=piece.phrase.weak)
+                if piece.phrase.clock and phrase.day:
+                    phrase = Phrase(clock=(phrase.day,), weak=phrase.weak)
+                elif phrase.year:  # "March 3-5, 2027"
+                    phrase = phrase._replace(months=piece.phrase.months)
+                return Mention(*match.span(), phrase, phrase)
+        return None
+
+    def mentions(self) -> list[Mention]:
+        mentions: list[Mention] = []
+        for piece in self.pieces():
+            if mentions and (phrase := self.joined(mentions[-1], piece)):
+                mentions[-1] = mentions[-1]._replace(end=piece.end, phrase=phrase)
+            else:
+                mentions.append(piece)
+        return mentions
+
+    def joined(self, last: Mention, piece: Mention) -> Phrase | None:
+        """What they say together, or None if they are two times."""
+        gap = self.text[last.end : piece.start]
+        dashed = gap.strip(" )") == "-" and piece.phrase.clock and not last.phrase.clock  # "Friday - 3pm"
+        if not (dashed or self.patterns.glue.fullmatch(self.text, last.end, piece.start)):
+            return None
+        merged = merge(last.phrase, piece.phrase)
+        if not merged:
+            return None if "," in gap or piece.phrase.weak or last.phrase.weak else UNREADABLE
+        new_clause = "," in gap and piece.phrase.relative and not candidates(merged, self.now, self.now)
+        return None if new_clause else merged
+
+    def before(self, pattern: re.Pattern[str], position: int, reach: int = _BESIDE) -> re.Match[str] | None:
+        return pattern.search(self.text, max(0, position - reach), position)
+
+    def spoilt(self, start: int, end: int) -> bool:
+        return bool(
+            self.before(self.patterns.spoiler_before, start) or self.patterns.spoiler_after.match(self.text, end)
+        )
+
+    def tense(self, start: int, end: int) -> int:
+        """That of the sentence's last cue before the words, or else of its first after them."""
+        before = _SENTENCE_END.split(self.text[max(0, start - _SENTENCE) : start])[-1]
+        after = _SENTENCE_END.split(self.text[end : end + _SENTENCE])[0]
+        cues = list(self.patterns.cue.finditer(before))
+        cue = cues[-1] if cues else self.patterns.cue.search(after)
+        if not cue or (cue["past"] and before.endswith((" for ", " for the "))):  # "I booked it for Friday"
+            return 0
+        return PAST if cue["past"] else FUTURE
+
+    def single(self, mention: Mention) -> Iterator[Reading]:
+        start, end, phrase, _ = mention
+        if phrase.weak:
+            return
+        since_before = self.before(self.patterns.since_before, start)
+        since_after = self.patterns.since_after.match(self.text, end)
+        start, end = since_before.start() if since_before else start, since_after.end() if since_after else end
+        if self.spoilt(start, end):
+            return
+        since = since_before or since_after
+        tense = PAST if since else self.tense(start, end)
+        if tense == PAST and self.in_english and phrase.shift and max(phrase.shift) > 0:  # "it came in 2 days"
+            return
+        span = place(phrase, self.now, tense)
+        if span and not since:
+            yield Reading(start, end, span)
+        elif span and span.start < self.now:
+            yield Reading(start, end, Span(span.start, self.now, "range"))
+
+    def is_range(self, first: Mention, last: Mention) -> bool:
+        if self.patterns.to.fullmatch(self.text, first.end, last.start):
+            return not self.before(self.patterns.moving, first.start, _SENTENCE)
+        return bool(
+            self.patterns.also.fullmatch(self.text, first.end, last.start)
+            and (
+                self.before(self.patterns.between_before, first.end, first.end - first.start + len("between the "))
+                or self.patterns.between_after.match(self.text, last.end)
+            )
+        )
+
+    def range(self, first: Mention, last: Mention) -> Iterator[Reading]:
+        """The end that says more is placed first, and the other as close to it as it can be."""
+        opening, closing = first.phrase, last.phrase
+        if (opening.weak and closing.weak and not (opening.months and closing.months)) or self.spoilt(
+            first.start, last.end
+        ):
+            return
+        tense = self.tense(first.start, last.end)
+        under_way = levels(opening)[0] == levels(closing)[0] == 1 and tense != PAST  # "August to October", in September
+        if under_way or levels(closing)[0] < levels(opening)[0]:
+            end = place(closing, self.now, tense)
+            start = end and self.beside(opening, end, PAST)
+        else:
+            start = place(opening, self.now, tense)
+            end = start and self.beside(closing, start, FUTURE)
+            if end and opening.clock and levels(closing)[0] > 2:  # "8 to 10pm" starts in the evening
+                start = self.beside(opening, end, PAST)
+        if start and end and (closing.clock or closing.period or levels(opening)[0] < 3):
+            stop = end.end if end.grain in ("day", "week", "month", "year", "range") else end.start
+            yield Reading(first.start, last.end, Span(start.start, stop, "range"))
+
+    def beside(self, phrase: Phrase, other: Span, way: int) -> Span | None:
+        spans = candidates(phrase, self.now, other.start)
+        if way == FUTURE:
+            return next((span for span in spans if span.start > other.start or span.end > other.end), None)
+        return next((span for span in reversed(spans) if span.start < other.start), None)
+
+
+def _share(first: Mention, second: Mention) -> tuple[Mention, Mention]:
+    """Let neighbours in a list fill in each other's gaps: "next Monday or Tuesday", "3 or 4pm tomorrow"."""
+    if levels(second.opening)[0] == levels(first.phrase)[0]:
+        first = first._replace(phrase=inherit(first.phrase, second.phrase))
+    return first, second._replace(phrase=inherit(second.phrase, first.phrase))
