@@ -32,9 +32,12 @@ from .runtime.logs import warn as warn
 from .secrets import Secret as Secret
 from .secrets import check_host as check_host
 from .sheets.records import read_records as read_records
+from .stores import Belonging as Belonging
 from .stores import Lease as Lease
 from .stores import Record as Record
 from .stores import SessionSummary as SessionSummary
 from .stores import Store as Store
 from .stores import StoreFactory as StoreFactory
+from .stores import of_session as of_session
+from .stores import of_user as of_user
 from .text import TermMatcher as TermMatcher

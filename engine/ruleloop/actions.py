@@ -45,6 +45,26 @@ class Signature:
     repeatable: bool = False
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Operation:
+    """An operation of an OpenAPI file. `parameters` is one schema for its path, its query and its body.
+
+    `headers` names those that it requires. `awkward` names the arguments of the query that are not written as
+    `name=a&name=b`. `media_type` is that of the body, if it has one.
+    """
+
+    method: str
+    path: str
+    servers: tuple[str, ...]
+    parameters: dict[str, Any]
+    returns: dict[str, Any] | None
+    in_query: tuple[str, ...]
+    in_body: tuple[str, ...]
+    awkward: tuple[str, ...]
+    headers: tuple[str, ...]
+    media_type: str | None
+
+
 @dataclass(slots=True)  # Not frozen: that would triple the cost of building one.
 class Call:
     """One attempt at a call. `key` is the same on every attempt, and `config` is the tool's, with its secrets."""
@@ -83,6 +103,14 @@ class Action(Protocol):
         """Get a call ready without making it, or raise `ArgumentError`."""
 
 
+@runtime_checkable
+class FollowsOperations(Protocol):
+    """An action that sends the request itself, and so has a say when its tool names an OpenAPI operation."""
+
+    def follow(self, config: Mapping[str, Any], operation: Operation) -> tuple[Mapping[str, Any], Operation]:
+        """The config filled in from the operation, and the operation less what cannot be an argument."""
+
+
 class FunctionAction(Generic[P, R]):
     """A function that serves as an action, and can still be called as it was."""
 
@@ -110,9 +138,13 @@ class FunctionAction(Generic[P, R]):
     def sees_caller(self) -> bool:
         return bool(self._hints.call_name)
 
+    @property
+    def signature(self) -> Signature:
+        return Signature(self._hints.parameters, self._hints.returns, self._repeatable)
+
     def describe(self, config: Mapping[str, Any], files: Files) -> Signature:
         self._hints.check_config(config)
-        return Signature(self._hints.parameters, self._hints.returns, self._repeatable)
+        return self.signature
 
     @asynccontextmanager
     async def connect(self, config: Mapping[str, Any], files: Files) -> AsyncIterator[Any]:

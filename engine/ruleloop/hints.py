@@ -26,18 +26,23 @@ _UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
 
 @dataclass(frozen=True, slots=True)
 class Hints:
-    """What a function's hints say. `call_name` is the parameter that takes the `Call`."""
+    """What a function's hints say. `call_name` is the parameter that takes the `Call`.
+
+    `exact` names the hinted parameters, if any of them holds a Decimal. All others get floats, as from JSON.
+    """
 
     parameters: JsonSchemaValue
     returns: JsonSchemaValue | None
     call_name: str | None
+    exact: frozenset[str]
     convert_arguments: Callable[..., dict[str, Any]]
     config_type: TypeAdapter[Any] | None
 
     def arguments(self, plain: Mapping[str, Any]) -> dict[str, Any]:
+        given = {name: value if name in self.exact else _with_floats(value) for name, value in plain.items()}
         try:
             # Even a strict model must take a date as JSON spells it.
-            return self.convert_arguments(plain, strict=False)
+            return self.convert_arguments(given, strict=False)
         except ValidationError as error:
             raise ArgumentError(f"The action cannot take {_fault(error.errors()[0])}") from None
 
@@ -102,7 +107,23 @@ def _read(function: Callable[..., Any], config_type: type | None) -> Hints:
             parameters["properties"][name]["default"] = plain_result(_SchemaWriter().encode_default(default))
     returns = _schema(TypeAdapter(hints["return"]), "serialization") if "return" in hints else None
     config = _object_of({"config": config_type}, False, function.__module__) if config_type else None
-    return Hints(parameters, returns or None, call_name, arguments.validator.validate_python, config)
+    exact = frozenset(named if _holds_decimal(arguments.core_schema) else ())
+    return Hints(parameters, returns or None, call_name, exact, arguments.validator.validate_python, config)
+
+
+def _holds_decimal(core: Any) -> bool:
+    """Whether a pydantic core schema has a Decimal anywhere."""
+    if isinstance(core, dict):
+        return core.get("type") == "decimal" or any(map(_holds_decimal, core.values()))
+    return isinstance(core, list | tuple) and any(map(_holds_decimal, core))
+
+
+def _with_floats(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_floats(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_floats(item) for item in value]
+    return float(value) if isinstance(value, Decimal) else value
 
 
 def _object_of(hints: dict[str, Any], takes_any: bool, module: str) -> TypeAdapter[Any]:

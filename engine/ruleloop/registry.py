@@ -17,7 +17,7 @@ from zlib import crc32
 import pluggy
 
 from ruleloop import hooks
-from ruleloop.actions import Action
+from ruleloop.actions import Action, FunctionAction
 from ruleloop.diagnostics import Problem, ProblemError, did_you_mean
 
 if TYPE_CHECKING:
@@ -158,7 +158,10 @@ class _Catalogue:
 
     def _offer(self, label: str, kind: Kind, thing: Any) -> None:
         name = getattr(thing, "name", None)
-        if isinstance(name, str) and (isinstance(thing, Action) if kind == "action" else callable(thing)):
+        # On 3.11 the test for the protocol alone would run `sees_caller`, and so read every function's hints.
+        if isinstance(name, str) and (
+            isinstance(thing, FunctionAction | Action) if kind == "action" else callable(thing)
+        ):
             rivals = self.offers.setdefault((kind, name), [])
             if all(rival is not thing for _, rival in rivals):
                 rivals.append((label, thing))

@@ -5,7 +5,7 @@ Every method raises `StoreError` when it cannot do its job. Times are seconds si
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 
@@ -19,7 +19,7 @@ class Record(NamedTuple):
 
 
 class SessionSummary(NamedTuple):
-    """A session at a glance. `due` is when it next has work to do unprompted; one that is `open` is never pruned."""
+    """A session at a glance. `due` is when it next has work to do unprompted; it is not pruned while needed."""
 
     session: str
     ruleset: str
@@ -29,7 +29,23 @@ class SessionSummary(NamedTuple):
     reason: str | None
     updated: float
     due: float | None = None
-    open: bool = False
+    needed_until: float = 0.0
+
+
+class Belonging(NamedTuple):
+    """Something kept for a user or a session, which goes when they do. No `value` deletes all keys that start so."""
+
+    owner: str
+    key: str
+    value: str | None
+
+
+def of_user(user: str) -> str:
+    return f"user:{user}"
+
+
+def of_session(session: str) -> str:
+    return f"session:{session}"
 
 
 class Lease(Protocol):
@@ -50,8 +66,9 @@ class Lease(Protocol):
         *,
         answers: str | None = None,
         release: bool = False,
+        belongings: Sequence[Belonging] = (),
     ) -> None:
-        """Sync the record to disk, all or nothing, if the lease still holds. Writing a record again is harmless.
+        """Sync the record and `belongings` to disk, all or nothing, if the lease still holds. A repeat is harmless.
 
         A `summary` comes with the first and the last record of every turn. `answers` is the id of the message that
         the record answers, and `release` gives up the lease with it.
@@ -91,17 +108,29 @@ class Store(Protocol):
         """Latest first. `containing` is text in the body of any record, whatever its ASCII letter case."""
 
     async def due(self, ruleset: str, by: float, limit: int) -> Sequence[SessionSummary]:
-        """The sessions of the ruleset of that name that are due by then, earliest first."""
+        """The sessions of the ruleset of that name that are due by then, earliest first, less those in a turn."""
 
     async def prune(self, before: float) -> int:
-        """Delete older records, but never the state of an open or a newer session. Returns how many went."""
+        """Delete older records, but never the state of a newer or a needed session. Returns how many went."""
+
+    async def belongings(self, owner: str, prefix: str = "") -> Mapping[str, str]:
+        """What is kept for an owner under the keys that start with `prefix`."""
+
+    async def change(self, belongings: Sequence[Belonging]) -> None:
+        """Sync changes to disk outside any turn, in order, all or nothing."""
+
+    async def erase(self, user: str) -> None:
+        """Delete a user's sessions, and all that the user or those sessions own. The caller holds their leases."""
+
+    async def compact(self) -> None:
+        """Leave nothing that was deleted in the store's files."""
 
     async def get(self, key: str) -> bytes | None: ...
 
-    async def put(self, key: str, value: bytes, keep: float | None = None) -> None:
+    async def put(self, key: str, value: bytes, keep: float | None = None, owner: str | None = None) -> None:
         """Keep a value, for `keep` seconds or for good. It is on disk no later than the next commit."""
 
-    async def count(self, key: str, at: float, since: float, keep: float) -> int:
+    async def count(self, key: str, at: float, since: float, keep: float, owner: str | None = None) -> int:
         """In one step, note an occurrence and count those after `since` and up to `at`, this one included."""
 
 

@@ -12,13 +12,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
+import msgspec
+
 import ruleloop
-from ruleloop import ApiError, Call, Problem, ProblemError, Secret, Signature, ToolError
+from ruleloop import ApiError, Call, Operation, Problem, ProblemError, Secret, Signature, ToolError
 
 if TYPE_CHECKING:
     import httpx
 
-_SETTINGS = ("url", "method", "headers", "query")
+_SETTINGS = ("url", "method", "headers", "query", "in_query", "in_body")
 _WITHOUT_BODY = ("GET", "HEAD", "DELETE")
 _METHODS = (*_WITHOUT_BODY, "POST", "PUT", "PATCH")
 _OWN_HEADERS = {"host", "content-length", "transfer-encoding", "accept-encoding", "idempotency-key"}
@@ -27,6 +29,8 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t -~]*")
 _CONNECT_SECONDS = 10
 _CODE_CHARACTERS = 100
+
+_as_json = msgspec.json.Encoder(decimal_format="number").encode
 
 
 class Http:
@@ -40,6 +44,11 @@ class Http:
         names = list(dict.fromkeys(_PLACEHOLDER.findall(_without_secrets(config["url"]))))
         properties = {name: {"description": "Goes in the URL's path."} for name in names}
         return Signature({"type": "object", "properties": properties, "required": names, "additionalProperties": True})
+
+    def follow(self, config: Mapping[str, Any], operation: Operation) -> tuple[Mapping[str, Any], Operation]:
+        from ruleloop_plugins.http_operations import follow
+
+        return follow(config, operation)
 
     def connect(self, config: Mapping[str, Any], files: object) -> AbstractAsyncContextManager[Any]:
         import httpx
@@ -67,6 +76,9 @@ def _problems(config: Mapping[str, Any]) -> Iterator[Problem]:
     if (method := str(config.get("method", "GET"))).upper() not in _METHODS:
         hint = ruleloop.did_you_mean(method, _METHODS, f"Use one of: {', '.join(_METHODS)}.")
         yield Problem("bad-config", f'"{method}" is not an HTTP method.', hint, path=("method",))
+    for key in ("in_query", "in_body"):
+        if not isinstance(names := config.get(key, []), list) or not all(isinstance(name, str) for name in names):
+            yield Problem("bad-config", f'"{key}" must list names of arguments.', "Write it as [a, b].", path=(key,))
     for key in ("headers", "query"):
         if not isinstance(entries := config.get(key, {}), Mapping):
             yield Problem("bad-config", f'"{key}" must hold names and values.', 'Write "name: value".', path=(key,))
@@ -152,12 +164,13 @@ def _request(arguments: Mapping[str, Any], call: Call) -> httpx.Request:
     remaining = {name: value for name, value in arguments.items() if name not in in_path}
 
     method, query, body = config.get("method", "GET").upper(), config.get("query", {}), None
-    if method in _WITHOUT_BODY:
-        if pinned := remaining.keys() & {*query, *dict(parse_qsl(written_query, keep_blank_values=True))}:
-            raise ToolError("bad_argument", f'The argument "{min(pinned)}" would replace a constant of the query.')
-        query = {**query, **remaining}
-    else:
-        body = json.dumps(remaining, ensure_ascii=False, separators=(",", ":")).encode()
+    in_query = remaining.keys() if method in _WITHOUT_BODY else remaining.keys() & config.get("in_query", ())
+    if pinned := in_query & {*query, *dict(parse_qsl(written_query, keep_blank_values=True))}:
+        raise ToolError("bad_argument", f'The argument "{min(pinned)}" would replace a constant of the query.')
+    query = {**query, **{name: value for name, value in remaining.items() if name in in_query}}
+    if method not in _WITHOUT_BODY:
+        elsewhere = {*in_path, *in_query}.difference(config.get("in_body", ()))
+        body = _as_json({name: value for name, value in arguments.items() if name not in elsewhere})
         headers.setdefault("content-type", "application/json")
     headers.setdefault("accept", "application/json, */*;q=0.5")
     headers.setdefault("user-agent", "ruleloop")

@@ -4,9 +4,9 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
-from durability import worker
 
 import ruleloop
+from durability import worker
 from ruleloop_plugins.sqlite.leases import SqliteLease
 
 

@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 
 import pytest
+
 from durability import worker
 
 

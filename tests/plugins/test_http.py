@@ -2,50 +2,17 @@ import gzip
 import json
 import logging
 import socket
-import threading
-from contextlib import contextmanager
 from decimal import Decimal
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from recording_server import JSON, serving
 from ruleloop import ApiError, Call, ProblemError, ToolError, limits
 from ruleloop.secrets import find_secrets, reveal
 from ruleloop_plugins.http import Http
 
-JSON = {"Content-Type": "application/json"}
 PACKED = JSON | {"Content-Encoding": "gzip"}
 TOKEN = "tok/en+4711"
-
-
-class Recorder(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.requests.append(self)
-        if self.server.answer:
-            status, headers, body = self.server.answer
-            self.send_response(status)
-            for header in headers.items():
-                self.send_header(*header)
-            self.end_headers()
-            self.wfile.write(body)
-
-    do_POST = do_DELETE = do_GET
-
-    def log_message(self, *_):
-        pass
-
-
-@contextmanager
-def serving():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Recorder) as server:
-        server.requests, server.answer = [], (200, JSON, b"{}")
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.005,)).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
 
 
 @pytest.fixture

@@ -164,7 +164,8 @@ async def test_least_busy_avoids_a_route_that_is_running(desk):
 
 
 async def test_reroute_uses_what_is_now_known(desk):
-    more = '  - {name: known, keywords: [go], priority: 1, when: name IS NOT NULL, do: [{reply: "Hi {name}: {task.text}"}]}'
+    greet = '[{reply: "Hi {name}: {task.text}"}]'
+    more = f"  - {{name: known, keywords: [go], priority: 1, when: name IS NOT NULL, do: {greet}}}"
     await desk.open(route("ask: name", "reroute: true", more=more))
     await desk.say("go on")
     turn = await desk.say("Ann")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from msgspec import structs
 
@@ -12,27 +12,34 @@ from ruleloop.language import Misfit, show
 from ruleloop.registry import Registry
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.codec import decode, encode
-from ruleloop.runtime.entries import Opening, Turn, read_commit
-from ruleloop.runtime.events import Event, Reached, Watcher
+from ruleloop.runtime.entries import Heard, Opening, Turn, read_commit
+from ruleloop.runtime.events import Called, Decided, Event, Reached, Stopped, Tested, Watcher, Wrote
 from ruleloop.runtime.hearing import hear
-from ruleloop.runtime.recordings import Recording, journal_of, read_recordings
+from ruleloop.runtime.recordings import Recording, recordings_of
+from ruleloop.runtime.runner import Request
 from ruleloop.runtime.scene import Scene, zone_of
 from ruleloop.runtime.seam import RecordedSeam, Unrecorded
 from ruleloop.runtime.state import Image, State
 from ruleloop.runtime.turns import take_turn
+from ruleloop.runtime.vault import Vault
 from ruleloop.runtime.versions import find_version
 from ruleloop.stores import Store
 
 
 @dataclass(frozen=True, slots=True)
 class Replayed:
-    """One turn, run again. `turn` is None if it could not be finished, and `difference` is the first one found."""
+    """One turn, run again. `turn` is None if it could not be finished, and `difference` is the first one found.
+
+    `heard` is what these rules made of the text, and `unrecorded` the call that it could not get past.
+    """
 
     recording: Recording
     rules: Ruleset
     events: tuple[Event, ...]
     turn: Turn | None
     difference: str | None
+    heard: Heard
+    unrecorded: Request | None
 
 
 async def replay_session(
@@ -40,7 +47,7 @@ async def replay_session(
 ) -> AsyncIterator[Replayed]:
     """Each turn runs from the state that it had, under `rules` or else under the ruleset that it had."""
     versions: dict[str, Ruleset] = {}
-    for recording in read_recordings(await journal_of(store, session)):
+    for recording in await recordings_of(store, session):
         digest = recording.opening.ruleset
         if rules is None and digest not in versions:
             versions[digest] = (await find_version(store, digest)).without_plugins(plugins)
@@ -48,37 +55,45 @@ async def replay_session(
 
 
 def state_before(recording: Recording) -> State:
-    state = State()
+    state = State(recording.vault)
     if recording.before:
         state.apply(read_commit(recording.before).state)
     return state
 
 
 async def replay_turn(
-    rules: Ruleset, session: str, recording: Recording, state: State, watch: Watcher | None = None
+    rules: Ruleset,
+    session: str,
+    recording: Recording,
+    state: State,
+    watch: Watcher | None = None,
+    *,
+    afresh: bool = False,
+    explains: bool = True,
 ) -> Replayed:
-    """Changes `state` as the turn did."""
+    """Changes `state` as the turn did. Under other rules, or `afresh`, the message is heard and routed again."""
     events: list[Event] = []
 
     def record(event: Event) -> None:
+        event = _veiled(event, state.vault) if state.vault else event
         events.append(event)
         if watch:
             watch(event)
 
-    is_other = rules.digest != recording.opening.ruleset
-    seam = RecordedSeam(recording.entries, rerouting=is_other)
-    turn, closing = None, recording.closing
+    is_other = afresh or rules.digest != recording.opening.ruleset
+    seam = RecordedSeam(recording.entries, other_rules=rules if is_other else None)
+    turn, request, opening, closing = None, None, recording.opening, recording.closing
     try:
-        opening = _heard_again(rules, state, recording.opening) if is_other else structs.replace(recording.opening)
-        scene = Scene(rules, session, state, opening, seam, record, explains=True)
-        turn = await take_turn(scene, later=closing.later if closing else False)
+        opening = _heard_again(rules, state, opening) if is_other else structs.replace(opening)
+        scene = Scene(rules, session, state, opening, seam, record, explains=explains)
+        turn = await take_turn(scene, notifies=bool(closing and closing.notified))
     except Unrecorded as unrecorded:
-        difference = _other_call(unrecorded) if closing else None
+        request, difference = unrecorded.request, _other_call(unrecorded, state.vault) if closing else None
     except (MessageError, Misfit) as error:
         difference = f"The message is now refused: {error}"
     else:
         difference = next(_differences(recording, seam, turn, state), None)
-    return Replayed(recording, rules, tuple(events), turn, difference)
+    return Replayed(recording, rules, tuple(events), turn, difference, opening.heard, request)
 
 
 class StopAt:
@@ -105,10 +120,32 @@ def _heard_again(rules: Ruleset, state: State, opening: Opening) -> Opening:
     return structs.replace(opening, heard=heard, fields=encode(fields))
 
 
-def _other_call(unrecorded: Unrecorded) -> str:
+def _veiled(event: Event, vault: Vault) -> Event:
+    veil = vault.veil
+    match event:
+        case Wrote():
+            return replace(event, old=veil(event.old), new=veil(event.new))
+        case Called(outcome=outcome):
+            outcome = structs.replace(outcome, json=encode(veil(outcome.value)))
+            return replace(event, arguments=veil(event.arguments), outcome=outcome)
+        case Reached(fields=fields):
+            return replace(event, fields=lambda: {name: (veil(value), by) for name, (value, by) in fields().items()})
+        case Decided(decision=decision) if decision.explanation:
+            return replace(event, decision=decision.explained(vault.star(decision.explanation), decision.verdicts))
+        case Tested():
+            return replace(event, why=vault.star(event.why))
+        case Stopped(ending=ending):
+            return replace(event, ending=structs.replace(ending, detail=veil(ending.detail)))
+    return event
+
+
+def _other_call(unrecorded: Unrecorded, vault: Vault) -> str:
     request, instead = unrecorded.request, unrecorded.instead
-    was = f"called {spell_call(instead.tool, decode(instead.arguments))}" if instead else "made no such call"
-    return f"The replay calls {spell_call(request.tool.name, request.arguments.ours)}, and the recording {was}."
+    was = (
+        f"called {spell_call(instead.tool, vault.veil(decode(instead.arguments)))}" if instead else "made no such call"
+    )
+    made = spell_call(request.tool.name, vault.veil(request.arguments.ours))
+    return f"The replay calls {made}, and the recording {was}."
 
 
 def _differences(recording: Recording, seam: RecordedSeam, turn: Turn, state: State) -> Iterator[str]:
@@ -118,14 +155,15 @@ def _differences(recording: Recording, seam: RecordedSeam, turn: Turn, state: St
     if turn.route != recorded.route:
         yield f"The route is {show(turn.route)}, and was {show(recorded.route)}."
     for intent in seam.calls_left.values():
-        yield f"The recording called {spell_call(intent.tool, decode(intent.arguments))}, and the replay does not."
+        made = spell_call(intent.tool, state.vault.veil(decode(intent.arguments)))
+        yield f"The recording called {made}, and the replay does not."
     for part in ("status", "reason", "reply"):
         if getattr(turn, part) != getattr(recorded, part):
             yield f"The {part} is {getattr(turn, part)!r}, and was {getattr(recorded, part)!r}."
     now, then = _fields(state.snapshot()), _fields(recording.after)
     for scope, name in now | then:
         if (new := now.get((scope, name))) != (old := then.get((scope, name))):
-            yield f"{name} ends as {show(new)}, and ended as {show(old)}."
+            yield f"{name} ends as {show(state.vault.veil(new))}, and ended as {show(state.vault.veil(old))}."
 
 
 def _fields(image: Image) -> dict[tuple[str, str], object]:

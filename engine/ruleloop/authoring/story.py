@@ -12,6 +12,7 @@ from ruleloop.language import show
 from ruleloop.runtime import events
 from ruleloop.runtime.codec import decode
 from ruleloop.runtime.entries import Opening, Outcome
+from ruleloop.runtime.vault import Vault
 
 _VERDICTS = {True: "yes", False: "no", None: "unknown"}
 
@@ -22,7 +23,7 @@ def tell_turn(number: int, replayed: Replayed, steps: Iterator[int]) -> str:
     opening, closing = recording.opening, recording.closing
     moment = datetime.fromtimestamp(opening.now, replayed.rules.zone).strftime("%Y-%m-%d %H:%M:%S %Z")
     taken = f"{closing.milliseconds:g} ms" if closing else "not finished"
-    lines = [*_tell_opening(opening), tell_events(replayed.events, steps)]
+    lines = [*_tell_opening(opening, recording.vault or Vault()), tell_events(replayed.events, steps)]
     if closing and not any(isinstance(event, events.Stopped) for event in replayed.events):
         lines.append(_tell_status(closing.turn.status, closing.turn.reason, closing.turn.detail))
     if replayed.difference:
@@ -45,12 +46,12 @@ def tell_events(happened: Iterable[events.Event], steps: Iterator[int] | None = 
     return "\n".join(lines)
 
 
-def _tell_opening(opening: Opening) -> Iterator[str]:
+def _tell_opening(opening: Opening, vault: Vault) -> Iterator[str]:
     heard = opening.heard
     if opening.cause == "message":
         yield "user: (withheld)" if heard.withheld and not heard.text else f"user: {heard.text}"
     elif opening.cause == "event":
-        data = decode(opening.data)
+        data = vault.veil(decode(opening.data))
         yield f"event: {opening.name}" + ("" if data is None else f" {show(data)}")
     else:
         yield "a wait is over" if opening.cause == "timer" else f"asked to {opening.cause}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 from collections.abc import Iterator
 from importlib.resources import files
@@ -14,6 +13,7 @@ import typer
 
 from ruleloop.cli.options import Setup
 from ruleloop.cli.printing import note
+from ruleloop.cli.writing import write_new
 from ruleloop.diagnostics import did_you_mean
 from ruleloop.errors import RuleloopError
 
@@ -28,13 +28,7 @@ def init(
     if starter not in starters:
         hint = did_you_mean(starter, starters, f"The starters are: {', '.join(sorted(starters))}.")
         raise RuleloopError(f'There is no starter called "{starter}". {hint}')
-    copies = dict(_copies(starters[starter], folder))
-    if taken := [str(path) for path in copies if os.path.lexists(path)]:
-        raise RuleloopError(f"Nothing was written, since it would overwrite {', '.join(taken)}. Name a new folder.")
-    for path, source in copies.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(source.read_bytes())
+    write_new({path: source.read_bytes() for path, source in _copies(starters[starter], folder)})
     name = shlex.quote(str(folder))
     note(
         f"Copied the {starter} starter. Next:\n"

@@ -63,8 +63,12 @@ class Setup:
         return Registry(self.plugins)
 
     def open_store(self) -> AbstractAsyncContextManager[ruleloop.Store]:
+        """A store to look into. A mistyped path must not pass for an empty one."""
         from ruleloop.runtime.storage import open_store
 
+        path = self.store.removeprefix("sqlite:///")
+        if path != self.store and not Path(path).expanduser().exists():
+            raise RuleloopError(f"There is no store at {path}. Name one with --store.")
         return open_store(self.store, self.registry)
 
     def load(self, path: Path) -> ruleloop.Ruleset:

@@ -16,6 +16,7 @@ from ruleloop.cli.options import ERRORS_FOUND, FINE, SessionName, Setup
 from ruleloop.cli.printing import note, show, show_json
 from ruleloop.errors import RuleloopError
 from ruleloop.language import show as show_value
+from ruleloop.runtime.audit import audit_trail
 from ruleloop.runtime.recordings import journal_of, read_feed
 
 Status = Literal["resolved", "waiting", "escalated", "blocked", "cancelled", "running"]
@@ -80,6 +81,13 @@ async def replay(
         raise RuleloopError(f"This conversation has no step {stop_at}.")
     show(f"{number} {'turn replays' if number == 1 else 'turns replay'} identically.", fg="green")
     return FINE
+
+
+async def audit(setup: Setup, session: SessionName) -> None:
+    """Print every change to a conversation's fields, a change a line: who, when, and the difference."""
+    async with setup.open_store() as store:
+        for change in await audit_trail(store, session):
+            show_json(change)
 
 
 async def feed(

@@ -23,7 +23,18 @@ from ruleloop.language.types import (
     common_type,
     type_at,
 )
-from ruleloop.language.values import Env, EvaluationError, Facts, Unknown, kind_of, show, to_plain, to_text
+from ruleloop.language.values import (
+    MASK,
+    Env,
+    EvaluationError,
+    Facts,
+    Unknown,
+    kind_of,
+    overlaps,
+    show,
+    to_plain,
+    to_text,
+)
 
 __all__ = [
     "ANY",
@@ -33,6 +44,7 @@ __all__ = [
     "DATETIME",
     "DURATION",
     "INTEGER",
+    "MASK",
     "NUMBER",
     "OBJECT",
     "STRING",
@@ -55,6 +67,7 @@ __all__ = [
     "fit",
     "fitter",
     "kind_of",
+    "overlaps",
     "path_of",
     "show",
     "span",

@@ -12,7 +12,7 @@ from typing import Any
 from ruleloop.language.evaluator import evaluate
 from ruleloop.language.operators import COMPARISONS, LESS
 from ruleloop.language.tree import excerpt, path_of
-from ruleloop.language.values import Env, EvaluationError, Facts, Unknown, kind_of, show
+from ruleloop.language.values import MASK, Env, EvaluationError, Facts, Unknown, kind_of, overlaps, show
 
 _MOST_REASONS = 8
 
@@ -25,6 +25,13 @@ def explain(text: str, tree: ast.expr, facts: Facts, env: Env, is_condition: boo
         return str(error)
     left_out = len(reasons) - _MOST_REASONS
     return "; ".join(reasons[:_MOST_REASONS] + [f"and {left_out} more"] * (left_out > 0))
+
+
+def _fields_in(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.expr) and (path := path_of(node)):
+        yield path
+    else:
+        yield from (path for child in ast.iter_child_nodes(node) for path in _fields_in(child))
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +124,8 @@ class _Explainer:
 
     def _shown(self, node: ast.expr) -> str:
         value = self._value(node)
+        if self.env.masked and overlaps(_fields_in(node), self.env.masked):
+            return MASK
         return "not fully known" if isinstance(value, Unknown) else show(value, self.env.zone)
 
     def _words(self, node: ast.expr) -> str:

@@ -14,7 +14,17 @@ from ruleloop.diagnostics import Problem, ProblemError
 from ruleloop.language.expressions import Expression, compile_expression
 from ruleloop.language.tokens import QUOTES, STRING_PATTERN, refuse
 from ruleloop.language.types import PLAIN_TYPES, STRING, Scope, Type, list_type
-from ruleloop.language.values import TIMELESS, Env, EvaluationError, Facts, Unknown, composed, kind_of, to_text
+from ruleloop.language.values import (
+    TIMELESS,
+    Env,
+    EvaluationError,
+    Facts,
+    Unknown,
+    composed,
+    kind_of,
+    overlaps,
+    to_text,
+)
 
 Path = tuple[str | int, ...]
 
@@ -49,9 +59,9 @@ def compile_template(data: Any, scope: Scope, zone: ZoneInfo) -> Template:
 
 
 def compile_text(text: str, scope: Scope, zone: ZoneInfo) -> Template:
-    """As `compile_template`, but the value is always text."""
+    """As `compile_template`, but for what is said: the value is always text, with stars for what is masked."""
     compiler = _Compiler(scope, zone, [])
-    return compiler.checked(_joined(text, compiler.pieces(text, ())))
+    return compiler.checked(_joined(text, compiler.pieces(text, ()), spoken=True))
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,7 +160,7 @@ def _literal(source: Any, shape: Type, value: Any) -> Template:
     return Template(source, shape, (), lambda _facts, _env: value)
 
 
-def _joined(source: str, pieces: Sequence[str | Expression]) -> Template:
+def _joined(source: str, pieces: Sequence[str | Expression], *, spoken: bool = False) -> Template:
     expressions = tuple(piece for piece in pieces if isinstance(piece, Expression))
     if not expressions:
         return _literal(source, STRING, composed("".join(map(str, pieces))))
@@ -161,6 +171,8 @@ def _joined(source: str, pieces: Sequence[str | Expression]) -> Template:
             value = piece if isinstance(piece, str) else piece.evaluate(facts, env)
             if type(value) is Unknown:
                 unknowns.append(value)
+            elif spoken and env.masked and not isinstance(piece, str) and overlaps(piece.reads, env.masked):
+                text += "*" * len(to_text(value, env.zone))
             else:
                 text += value if type(value) is str else to_text(value, env.zone)
             if len(text) > limits.COMPUTED_LENGTH:

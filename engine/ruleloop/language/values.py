@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import Decimal
@@ -46,6 +46,8 @@ KIND_WORDS: Mapping[Kind, str] = {
     "any": "any value",
 }
 
+MASK = "****"
+
 _SHOWN_CHARACTERS = 80
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -77,15 +79,24 @@ def _no_source(_path: str) -> None:
 # Not frozen, since that would triple the cost of making one for each decision.
 @dataclass(slots=True)
 class Env:
-    """What a condition reads besides the facts. `source` tells who set the field with a dotted name."""
+    """What a condition reads besides the facts. `source` tells who set the field with a dotted name.
+
+    What is read from a `masked` name is hidden in explanations and in all that is said, and whole everywhere else.
+    """
 
     now: datetime
     zone: ZoneInfo
     source: Callable[[str], str | None] = _no_source
+    masked: frozenset[str] = frozenset()
 
 
 # For working out constants, which never read the clock.
 TIMELESS = Env(datetime.min.replace(tzinfo=UTC), ZoneInfo("UTC"))
+
+
+def overlaps(paths: Iterable[str], others: Collection[str]) -> bool:
+    """Whether a dotted name of one group is, holds or lies in one of the other."""
+    return any(f"{path}.".startswith(f"{other}.") or other.startswith(f"{path}.") for path in paths for other in others)
 
 
 def kind_of(value: Any) -> Kind:

@@ -32,7 +32,10 @@ class ContractError(RuleloopError):
 
 @dataclass(slots=True)
 class Arguments:
-    """`ours` holds engine values under our names. `theirs` is the plain JSON that the action gets."""
+    """`ours` holds engine values under our names. `theirs` is the JSON that the action gets.
+
+    A number in `theirs` stays a Decimal only if a float would lose some of its digits.
+    """
 
     ours: dict[str, Any]
     theirs: dict[str, Any]
@@ -51,8 +54,8 @@ class Contract:
         returns: Mapping[str, Any] | None = None,
         mapping: Mapping[str, str] | None = None,
     ) -> None:
-        self._theirs = dict(mapping or {})
-        self._ours = {theirs: ours for ours, theirs in self._theirs.items()}
+        self.mapping = dict(mapping or {})
+        self._ours = {theirs: ours for ours, theirs in self.mapping.items()}
         problems: list[Problem] = []
         takes = _attempt(problems, self._read_parameters, parameters)
         gives = None if returns is None else _attempt(problems, _compile_returns, returns)
@@ -67,12 +70,12 @@ class Contract:
         ours = {**self.defaults, **arguments}
         theirs = {}
         for name, value in ours.items():
-            if name in self._ours and name not in self._theirs:
+            if name in self._ours and name not in self.mapping:
                 raise ContractError(f'The argument "{name}" must be passed as "{self._ours[name]}".')
             if type(value) not in _PLAIN:
                 _refuse_nan(value, name)
-                value = to_plain(value)
-            theirs[self._theirs.get(name, name)] = value
+                value = _as_json(value)
+            theirs[self.mapping.get(name, name)] = value
         _judge(self._takes, theirs, self._argument_called)
         return Arguments(ours, theirs)
 
@@ -106,11 +109,11 @@ class Contract:
             raise ProblemError(*problems)
 
         self.required = tuple(dict.fromkeys(self._ours.get(name, name) for name in required))
-        self.parameters: dict[str, Type] = dict.fromkeys(self._theirs, ANY)
+        self.parameters: dict[str, Type] = dict.fromkeys(self.mapping, ANY)
         self.defaults: dict[str, Any] = {}
         types = type_from_schema(schema).keys
         for theirs, part in declared.items():
-            if theirs in self._theirs and theirs not in self._ours:
+            if theirs in self.mapping and theirs not in self._ours:
                 continue  # Its name now stands for another parameter.
             name = self._ours.get(theirs, theirs)
             self.parameters[name] = types.get(theirs, ANY)
@@ -120,7 +123,7 @@ class Contract:
         return validator
 
     def _mapping_problems(self, declared: Schema, required: list[str]) -> Iterator[Problem]:
-        for ours, theirs in self._theirs.items():
+        for ours, theirs in self.mapping.items():
             path = ("param_mapping", ours)
             if theirs not in declared and not self.invites_others:
                 hint = did_you_mean(theirs, declared, f"Its parameters are: {', '.join(declared) or 'none'}.")
@@ -163,6 +166,15 @@ def _fitting_default(name: str, parts: list[Schema], validator: Validator) -> li
         for default in [part["default"] for part in parts if "default" in part][:1]
         if not any(error.instance_path for error in validator.iter_errors({name: default}))
     ]
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_json(item) for item in value]
+    plain = to_plain(value)
+    return value if isinstance(value, Decimal) and Decimal(repr(plain)) != value else plain
 
 
 def _refuse_nan(value: Any, name: str) -> None:

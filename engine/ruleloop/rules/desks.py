@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -19,7 +20,7 @@ from ruleloop.rules.tables import Table
 Desk = Callable[[Mapping[str, Any], datetime | str | None, bool], Decision]
 
 
-def desk_for(table: Table, reader: FactReader) -> Desk:
+def desk_for(table: Table, reader: FactReader, masked: frozenset[str] = frozenset()) -> Desk:
     """A function of the facts, the time and whether to explain, with all that can be prepared for it."""
     zone, glance, decisions = table.zone, table.index.glance, table.decisions
     timeless = Env(TIMELESS.now, zone) if table.timeless else None
@@ -31,7 +32,7 @@ def desk_for(table: Table, reader: FactReader) -> Desk:
         env = timeless if timeless and now is None else Env(_moment(now, zone), zone, partial(reader.source, raw))
         try:
             if explain:
-                return table.decide(read(raw, zone), env, explain)
+                return table.decide(read(raw, zone), replace(env, masked=masked), explain)
             matches = glance(skim(raw, zone), env)
             if matches is None:
                 return table.search(read(raw, zone), env)

@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 Schema = dict[str, Any]
 Path = tuple[str | int, ...]
 
-_HOLD_SCHEMAS = {
+HOLD_SCHEMAS = {
     *("allOf", "anyOf", "oneOf", "not", "if", "then", "else", "contentSchema"),
     *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
     *("additionalProperties", "unevaluatedProperties", "propertyNames"),
 }
-_HOLD_NAMED_SCHEMAS = {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
+HOLD_NAMED_SCHEMAS = {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
 _REFERENCES = {"$ref", "$dynamicRef", "$recursiveRef"}
 _OTHERS = {
     *("$schema", "$id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$vocabulary", "$comment"),
@@ -31,10 +31,10 @@ _OTHERS = {
     *("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly"),
 }
 _OPENAPI = {"nullable", "example", "discriminator", "externalDocs", "xml"}
-_KEYWORDS = _HOLD_SCHEMAS | _HOLD_NAMED_SCHEMAS | _REFERENCES | _OTHERS | _OPENAPI
-_TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
+KEYWORDS = HOLD_SCHEMAS | HOLD_NAMED_SCHEMAS | _REFERENCES | _OTHERS | _OPENAPI
+TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
 # Any other format, such as OpenAPI's `int32`, is only a note, unless it looks like a slip for one of these.
-_FORMATS = {
+FORMATS = {
     *("date", "time", "date-time", "duration", "email", "idn-email", "hostname", "idn-hostname", "ipv4", "ipv6"),
     *("uri", "uri-reference", "iri", "iri-reference", "uri-template", "json-pointer", "relative-json-pointer"),
     *("regex", "uuid", *(f"uuid{version}" for version in range(1, 9))),
@@ -84,11 +84,11 @@ def joined(schema: Any, root: Schema, keywords: tuple[str, ...] = ("allOf",)) ->
         elif isinstance(part, dict) and id(part) not in found:
             found[id(part)] = part
             waiting.extend(part.get(keyword) for keyword in keywords)
-            waiting.append(_target(part["$ref"], root) if "$ref" in part else None)
+            waiting.append(target_of(part["$ref"], root) if "$ref" in part else None)
     return list(found.values())
 
 
-def _target(reference: str, root: Schema) -> Any:
+def target_of(reference: str, root: Schema) -> Any:
     """What a reference within the schema leads to, or None."""
     fragment = unquote(reference.removeprefix("#"))
     if fragment and not fragment.startswith("/"):
@@ -111,9 +111,9 @@ def _parts(schema: Any, path: Path) -> Iterator[tuple[Path, Schema]]:
     elif isinstance(schema, dict):
         yield path, schema
         for keyword, value in schema.items():
-            if keyword in _HOLD_SCHEMAS:
+            if keyword in HOLD_SCHEMAS:
                 yield from _parts(value, (*path, keyword))
-            elif keyword in _HOLD_NAMED_SCHEMAS and isinstance(value, dict):
+            elif keyword in HOLD_NAMED_SCHEMAS and isinstance(value, dict):
                 for name, named in value.items():
                     yield from _parts(named, (*path, keyword, name))
 
@@ -125,21 +125,21 @@ def _slips(part: Schema, path: Path, root: Schema) -> Iterator[Problem]:
 
 
 def _slip(keyword: str, value: Any, root: Schema) -> tuple[str, str, str] | None:
-    if keyword not in _KEYWORDS and not keyword.startswith("x-"):
+    if keyword not in KEYWORDS and not keyword.startswith("x-"):
         otherwise = 'A parameter goes under "properties". A note of your own starts with "x-".'
-        return "unknown-keyword", f'A schema has no keyword "{keyword}".', did_you_mean(keyword, _KEYWORDS, otherwise)
+        return "unknown-keyword", f'A schema has no keyword "{keyword}".', did_you_mean(keyword, KEYWORDS, otherwise)
     if not isinstance(value, str):
         return None
     if keyword in _REFERENCES and not value.startswith("#"):
         return "outside-ref", f'A schema cannot read "{value}" from elsewhere.', 'Copy that schema under "$defs".'
-    if keyword in _REFERENCES and _target(value, root) is None:
+    if keyword in _REFERENCES and target_of(value, root) is None:
         known = [f"#/{key}/{name}" for key, names in _definitions(root).items() for name in names]
         return "dangling-ref", f'"{value}" leads to nothing.', did_you_mean(value, known, 'Define it under "$defs".')
-    if keyword == "type" and value not in _TYPES:
-        otherwise = f'Use one of: {", ".join(_TYPES)}. A date is a string with "format: date".'
-        return "bad-schema", f'A schema has no type "{value}".', did_you_mean(value, _TYPES, otherwise)
-    if keyword == "format" and value not in _FORMATS and closest(value, _FORMATS, cutoff=0.8):
-        return "bad-schema", f'A schema has no format "{value}".', did_you_mean(value, _FORMATS)
+    if keyword == "type" and value not in TYPES:
+        otherwise = f'Use one of: {", ".join(TYPES)}. A date is a string with "format: date".'
+        return "bad-schema", f'A schema has no type "{value}".', did_you_mean(value, TYPES, otherwise)
+    if keyword == "format" and value not in FORMATS and closest(value, FORMATS, cutoff=0.8):
+        return "bad-schema", f'A schema has no format "{value}".', did_you_mean(value, FORMATS)
     return None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Iterable, Mapping
 from hashlib import sha256
+from itertools import chain
 from os import PathLike
 from os.path import isdir
 from pathlib import Path
@@ -24,6 +25,7 @@ from ruleloop.ruleset.compiling.fields import compile_fields, declare_fields
 from ruleloop.ruleset.compiling.filters import compile_block_replies, compile_filters
 from ruleloop.ruleset.compiling.interfaces import describe_tools
 from ruleloop.ruleset.compiling.phrases import compile_phrases
+from ruleloop.ruleset.compiling.privacy import check_visibility, masked_names
 from ruleloop.ruleset.compiling.results import infer_results
 from ruleloop.ruleset.compiling.routes import compile_routes
 from ruleloop.ruleset.compiling.routing import compile_breakers, compile_routing, read_limits
@@ -35,6 +37,8 @@ from ruleloop.ruleset.document import read_document
 from ruleloop.ruleset.model import Ruleset, Tool
 from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.report import Report
+from ruleloop.ruleset.steps import Call
+from ruleloop.ruleset.usage import Usage, reads_of
 
 
 def load(path: str | PathLike[str], plugins: Iterable[object] = ()) -> Ruleset:
@@ -86,6 +90,10 @@ def compile_ruleset(
     routing = compile_routing(context, routes, registry, optional=() if signatures is None else routers)
     filters, block_replies = compile_filters(context), compile_block_replies(context)
     breakers, phrases = compile_breakers(context), compile_phrases(context)
+    usage = Usage(tools, tables)
+    notified = usage.reads(Call(place=document.place, source="", tool=routing.notify or ""))
+    check_visibility(context, fields, routes, usage, chain(reads_of((block_replies, phrases.says)), notified))
+    masked = masked_names(context, fields, routes, usage)
     report.raise_errors()
 
     return Ruleset(
@@ -98,6 +106,7 @@ def compile_ruleset(
         fields=MappingProxyType(fields),
         types=types,
         results=scope.results,
+        masked=masked,
         facts=facts,
         input_filters=filters["input"],
         output_filters=filters["output"],

@@ -27,7 +27,18 @@ from ruleloop.ruleset.phrases import Phrases
 from ruleloop.ruleset.steps import Block, Call, Wording
 from ruleloop.text import Pattern
 
-Keep = Literal["turn", "task", "session"]
+Keep = Literal["turn", "task", "session", "user"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    """How a field is kept for a user. If it `asks`, what the user said needs a yes, to `confirm` or to a phrase."""
+
+    asks: bool = True
+    confirm: Wording | None = None
+    expires: float | None = None
+    min_confidence: float = 0.0
+    per: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +53,11 @@ class Field:
     ask: Wording | None = None
     extract: Pattern | None = None
     keep: Keep = "task"
+    memory: Memory | None = None
+    choose: Template | None = None
+    show: Template | None = None
+    visible_to: tuple[str, ...] | None = None
+    mask: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,6 +179,7 @@ class Ruleset:
     fields: Mapping[str, Field]
     types: Mapping[str, Type]
     results: frozenset[str]
+    masked: frozenset[str]
     facts: FactReader
     input_filters: FilterSet
     output_filters: FilterSet
@@ -202,4 +219,4 @@ class Ruleset:
 
     @cached_property
     def _desks(self) -> dict[str, Desk]:
-        return {name: desk_for(table, self.facts) for name, table in self.tables.items()}
+        return {name: desk_for(table, self.facts, self.masked) for name, table in self.tables.items()}

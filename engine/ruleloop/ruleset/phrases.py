@@ -15,6 +15,9 @@ SAYS = {
     "blocked": {"en": "Sorry, I can't help with that.", "zh": "抱歉，我无法处理这个请求。"},
     "slow_down": {"en": "Please try again later.", "zh": "请稍后再试。"},
     "cancelled": {"en": "OK, I've stopped.", "zh": "好的，已停止办理。"},
+    "remember": {"en": "Shall I remember this for next time?", "zh": "需要我记住这一点，下次继续使用吗？"},
+    "remembered": {"en": "I'll remember that.", "zh": "好的，我记住了。"},
+    "not_remembered": {"en": "OK, I won't remember it.", "zh": "好的，我不会记住。"},
     "paused": {"en": "This is on hold for now.", "zh": "此事项已暂停，请稍候。"},
 }
 

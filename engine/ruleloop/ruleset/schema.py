@@ -50,6 +50,8 @@ _QUESTION = hinted(
     {**SENTENCE, "title": "a question", "not": {"pattern": "^([Tt]rue|TRUE|[Yy]es|YES|[Nn]o|NO|[Oo]n|[Oo]ff)$"}},
     "Write the question that the user must answer yes to.",
 )
+_QUESTION_OR_FALSE = either("a question or false", {"type": "boolean", "const": False}, _QUESTION, _LANGUAGES)
+_SHARE = hinted({"title": "a number", "type": "number", "minimum": 0, "maximum": 1}, "Write one from 0 to 1, like 0.8.")
 
 _TYPE_NAME = one_of("string", "number", "integer", "boolean", "date", "datetime", "array", "object")
 _CHOICES = {**list_of(TEXT, "a list of choices"), "minItems": 1}
@@ -62,7 +64,18 @@ _FIELD = record(
         "value": (VALUE, "A constant that nothing may write."),
         "ask": (_WORDING, "The question put when the field is needed and not set."),
         "extract": (_PATTERN, "A pattern that fills the field from any message: group 1, or else the whole match."),
-        "keep": (one_of("turn", "task", "session"), "How long the value lasts. The default is the task."),
+        "choose": (VALUE, 'A list for the user to pick from, by number or words, such as "{order.items}".'),
+        "show": (SENTENCE, 'How each item of `choose` is listed, such as "{it.name}".'),
+        "keep": (one_of("turn", "task", "session", "user"), "How long the value lasts. The default is the task."),
+        "confirm": (
+            _QUESTION_OR_FALSE,
+            "For `keep: user`: the question before what a user said is remembered, or false.",
+        ),
+        "expires": (DURATION, "For `keep: user`: how long it is remembered."),
+        "min_confidence": (_SHARE, "For `keep: user`: a fact less certain than this is not recalled."),
+        "per": (_NAME, "For `keep: user`: a fact is kept for each value of this field."),
+        "visible_to": (some(_NAME, 1), "The only routes that may read it."),
+        "mask": (BOOLEAN, "Show stars for it in replies, history and explanations. Tools get it whole."),
         **_DESCRIPTION,
     },
 )
@@ -231,7 +244,7 @@ _TOOL = record(
             "What must be true for the call to be made.",
         ),
         "confirm": (
-            either("a question or false", {"type": "boolean", "const": False}, _QUESTION, _LANGUAGES),
+            _QUESTION_OR_FALSE,
             "The question that the user must answer yes to, or false to state that none is needed.",
         ),
         "into": (_NAME, "The name to keep the result under, whoever called."),
@@ -241,7 +254,10 @@ _TOOL = record(
         "timeout": (DURATION, "How long a call may take."),
         "errors": (map_of(_NAME, "the API's codes with our names"), "Failures after which nothing has happened."),
         "fails_when": (_CONDITION, "A condition on `result` which means that the call failed."),
-        "breaker": (record("a tool's breaker", _TRIP, "threshold", "within"), "Stop calling for a while after many failures."),
+        "breaker": (
+            record("a tool's breaker", _TRIP, "threshold", "within"),
+            "Stop calling for a while after many failures.",
+        ),
         "fallback": (_NAME, "Another tool to call when this one fails."),
         **_DESCRIPTION,
     },
@@ -339,6 +355,9 @@ _PHRASES = record(
         "blocked": (_WORDING, "Said when a filter without a reply blocks."),
         "slow_down": (_WORDING, "Said when a breaker blocks."),
         "cancelled": (_WORDING, "Said when a task is cancelled."),
+        "remember": (_WORDING, "Asked before a value is remembered, where its field has no `confirm`."),
+        "remembered": (_WORDING, "Said after a yes to remembering."),
+        "not_remembered": (_WORDING, "Said after a no to remembering."),
         "paused": (_WORDING, "Said while a task is paused."),
     },
 )

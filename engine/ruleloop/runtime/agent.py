@@ -10,6 +10,8 @@ from typing import Any, Self, TypeVar
 
 from ruleloop.errors import MessageError, RuleloopError
 from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime import users
+from ruleloop.runtime.audit import audit_trail
 from ruleloop.runtime.entries import Cause, Outcome, Turn
 from ruleloop.runtime.events import Watcher
 from ruleloop.runtime.messages import read_message, read_name
@@ -19,9 +21,10 @@ from ruleloop.runtime.runner import Request
 from ruleloop.runtime.stops import signal
 from ruleloop.runtime.storage import DEFAULT_STORE, open_store
 from ruleloop.runtime.timers import Timers
+from ruleloop.runtime.vault import Vault, refers_to_vault
 from ruleloop.runtime.versions import keep_version
 from ruleloop.runtime.visits import Visit
-from ruleloop.stores import Store
+from ruleloop.stores import Store, of_user
 
 T = TypeVar("T")
 
@@ -92,7 +95,7 @@ class Agent:
 
     async def receive(self, message: Mapping[str, Any]) -> Turn:
         """`send`, for a message that came as JSON."""
-        checked = read_message(message)
+        checked = read_message(message, self.rules.name)
         return await asyncio.shield(self._visit(checked.session, lambda visit: visit.answer(checked)))
 
     async def pause(self, session: str, task: str | None = None) -> Turn:
@@ -113,18 +116,40 @@ class Agent:
     async def wake(self, session: str, now: datetime | None = None) -> Turn | None:
         """Finish a session's interrupted work, and end the waits that are over by `now`."""
         moment = None if now is None else now.replace(tzinfo=now.tzinfo or self.rules.zone).timestamp()
-        return await asyncio.shield(self._visit(_session(session), lambda visit: visit.wake(moment)))
+        return await asyncio.shield(self._visit(_named(session, "session"), lambda visit: visit.wake(moment)))
 
     async def feed(self, session: str, after: int = 0) -> list[Turn]:
         """The replies that nobody was waiting for, such as a timer's, after the turn with that `number`."""
-        return read_feed(await self._opened().store.journal(_session(session), after))
+        return read_feed(await self._opened().store.journal(_named(session, "session"), after))
 
     async def history(self, session: str) -> list[Exchange]:
         """What the user and the agent have said, since a breaker last cleared it."""
-        return read_history(await self._opened().store.journal(_session(session)))
+        return read_history(await self._opened().store.journal(_named(session, "session")))
+
+    async def audit(self, session: str) -> list[dict[str, Any]]:
+        """Every change to the session's fields: who, when, and the value before and after."""
+        return await audit_trail(self._opened().store, _named(session, "session"))
+
+    async def warm(self, user: str) -> None:
+        """Load a user's memory ahead of their first message."""
+        await self._opened().shelf.facts(of_user(_named(user, "user")))
+
+    async def memory(self, user: str) -> list[dict[str, Any]]:
+        """What is remembered of a user, each fact with its history."""
+        return await users.list_memory(self._opened().store, _named(user, "user"))
+
+    async def forget(self, user: str, field: str, per: object = None) -> int:
+        """Remove a remembered field, or only its fact for `per`. Returns how many facts went."""
+        return await users.forget(self._opened().store, _named(user, "user"), field, per)
+
+    async def erase(self, user: str) -> int:
+        """Erase all that is kept of a user. Returns how many sessions went."""
+        return await users.erase(self._opened().store, _named(user, "user"))
 
     async def _request(self, session: str, cause: Cause, name: str | None, data: object = None) -> Turn:
-        request = self._visit(_session(session), lambda visit: visit.request(cause, name, data), signal(cause, name))
+        request = self._visit(
+            _named(session, "session"), lambda visit: visit.request(cause, name, data), signal(cause, name)
+        )
         return await asyncio.shield(request)
 
     def _settle_late(self, request: Request, outcome: Outcome) -> None:
@@ -138,7 +163,9 @@ class Agent:
         async def with_lease() -> T:
             lease = await outside.store.acquire(session, signal)
             try:
-                return await act(Visit(self.rules, outside, session, lease, self._watch, self._timers.expect))
+                has_vault = self.rules.masked or any(map(refers_to_vault, lease.records))
+                vault = await Vault.of(outside.store, session) if has_vault else Vault()
+                return await act(Visit(self.rules, outside, session, lease, vault, self._watch, self._timers.expect))
             finally:
                 await lease.release()
 
@@ -158,8 +185,8 @@ class Agent:
         return self._outside
 
 
-def _session(session: object) -> str:
-    name = read_name(session, "session")
+def _named(value: object, what: str) -> str:
+    name = read_name(value, what)
     if name is None:
-        raise MessageError("A session is needed.")
+        raise MessageError(f"A {what} is needed.")
     return name

@@ -56,28 +56,31 @@ def _fitted(value: object, type: Type, zone: ZoneInfo) -> Any:
 
 
 def _choice(choices: tuple[Any, ...], text: str, word: str | None) -> Any:
-    spellings, matcher = _spellings(choices)
+    written = [(fold(to_text(choice)).strip(), choice) for choice in choices]
+    spellings = written + [(spelling.replace("_", " ").strip(), choice) for spelling, choice in written]
     for whole in (fold(text).strip(), bare(text), word):
         if exact := {choice for spelling, choice in spellings if spelling == whole}:
             return exact.pop() if len(exact) == 1 else None
-    named, reach = set(), 0
-    for index, start, end in sorted(matcher.find(text), key=lambda hit: (hit[1], -hit[2])):
-        if end > reach:  # "not opened" is one choice, and not also "opened".
-            reach = end
-            if not _is_negated(text, start):
-                named.add(spellings[index][1])
+    named = {spellings[position][1] for position in named_in([spelling for spelling, _ in spellings], text)}
     return named.pop() if len(named) == 1 else None
 
 
-@lru_cache(maxsize=256)
-def _spellings(choices: tuple[Any, ...]) -> tuple[list[tuple[str, Any]], TermMatcher]:
-    written = [(fold(to_text(choice)).strip(), choice) for choice in choices]
-    spaced = [(text.replace("_", " ").strip(), choice) for text, choice in written if "_" in text]
-    spellings = [(text, choice) for text, choice in written + spaced if text]
-    return spellings, TermMatcher([text for text, _ in spellings])
+def named_in(names: list[str], text: str) -> set[int]:
+    """The positions of the folded names that the text holds and does not deny. The longest wins: "not opened"."""
+    terms = tuple(dict.fromkeys(filter(None, names)))
+    named, reach = set(), 0
+    for index, start, end in sorted(_matcher(terms).find(text), key=lambda hit: (hit[1], -hit[2])):
+        if end > reach:
+            reach = end
+            if not is_negated(text, start):
+                named.add(terms[index])
+    return {position for position, name in enumerate(names) if name in named}
 
 
-def _is_negated(text: str, start: int) -> bool:
+_matcher = lru_cache(maxsize=256)(TermMatcher)
+
+
+def is_negated(text: str, start: int) -> bool:
     return bool(_NEGATION.search(fold(text[max(0, start - _CLAUSE_CHARACTERS) : start]).replace("’", "'")))
 
 
@@ -97,4 +100,4 @@ def _only_day(text: str) -> str | None:
 
 def _only(pattern: re.Pattern[str], text: str) -> str | None:
     matches = list(pattern.finditer(text))
-    return matches[0][0] if len(matches) == 1 and not _is_negated(text, matches[0].start()) else None
+    return matches[0][0] if len(matches) == 1 and not is_negated(text, matches[0].start()) else None

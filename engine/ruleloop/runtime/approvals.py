@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 
 from ruleloop.ruleset.steps import Wording
+from ruleloop.ruleset.usage import reads_of
 from ruleloop.runtime.codec import decode, digest_value, encode
 from ruleloop.runtime.context import Context
 from ruleloop.runtime.cursor import Cursor
@@ -31,10 +32,9 @@ def require_yes(at: Cursor, question: Wording, facts: Context, call: object = No
     if at.context.isolated:
         raise Failure(escalation("error", "A yes is needed where nobody can be asked."))
     at.text(question, facts)  # Whatever the question itself lacks is asked for first.
-    reads = question.in_language(at.scene.state.session.language).reads
-    shown = {path: digest_value(facts.at(path)) for path in reads} | {"": digest_value(call)}
+    shown = {path: digest_value(facts.at(path)) for path in reads_of(question)} | {"": digest_value(call)}
     approval = at.frame.approval
-    if approval and at.task.answer and all(approval.shown.get(path, value) == value for path, value in shown.items()):
+    if approval and at.task.answer and shown.items() <= approval.shown.items():
         return
     at.frame.approval = Approval(shown, encode(facts["message"]), facts.now.timestamp())
     at.ask(question, None, facts)

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+from msgspec import Raw
+
 from ruleloop.errors import MessageError
-from ruleloop.runtime.codec import decode
+from ruleloop.runtime.codec import decode, encode
 from ruleloop.runtime.context import TRUST, Context
 from ruleloop.runtime.endings import Ending, escalation
+from ruleloop.runtime.entries import Change
 from ruleloop.runtime.routing import choose_route
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import say_phrase
 from ruleloop.runtime.state import Task
 from ruleloop.runtime.tasks import finish, new_task, report, waiting
+
+T = TypeVar("T")
 
 MISFITS = 2
 INBOX_EVENTS = 100
@@ -29,7 +37,7 @@ async def receive_text(scene: Scene) -> None:
     if not task.paused:
         _take_values(context)
     if (among := scene.plan.interrupts - {task.route}) and (
-        route := await choose_route(Context(scene, task), heard.text, "interrupt", among)
+        route := await choose_route(Context(scene, task), heard.unstored, "interrupt", among)
     ):
         _interrupt(scene, task, route)
     elif task.paused:
@@ -60,18 +68,32 @@ def _interrupt(scene: Scene, interrupted: Task, route: str) -> None:
 def _take_values(context: Context) -> None:
     """The caller's fields, and then what `extract` found, which never replaces a value more trusted or already read."""
     opening, task = context.scene.opening, context.task
-    for path, value in (decode(opening.fields) or {}).items():
+    for path, value in _per_first(context, decode(opening.fields) or {}):
         if value is not None:
             context.write_through(path, value, "caller")
-    for path, candidates in opening.heard.found.items():
+    for path, candidates in _per_first(context, opening.heard.found):
         setter = context.setter(path)
         if setter and (path in task.read or TRUST.index(setter) > TRUST.index("user")):
-            continue
-        if len(candidates) == 1:
+            _note_conflict(context, path, candidates, setter)
+        elif len(candidates) == 1:
             context.write_through(path, decode(candidates[0]), "user")
         else:
             context.write_through(path, None, "user")
             task.unclear |= {path}
+
+
+def _per_first(context: Context, values: Mapping[str, T]) -> Iterable[tuple[str, T]]:
+    """A fund is set before the fact that is remembered for it."""
+    per = context.scene.plan.per
+    return sorted(values.items(), key=lambda item: item[0].partition(".")[0] in per) if per else values.items()
+
+
+def _note_conflict(context: Context, path: str, candidates: tuple[Raw, ...], setter: str) -> None:
+    kept = context.at(path)
+    for candidate in candidates:
+        if decode(candidate) != kept:
+            context.scene.seam.audit(Change(path, "user", candidate, encode(kept), applied=False))
+            context.scene.note(context.task, f"The message names another {path}, and the one from the {setter} stands.")
 
 
 def _take_answer(context: Context) -> None:
@@ -86,7 +108,7 @@ def _take_answer(context: Context) -> None:
         elif not scene.opening.early:
             say_phrase(context, "yes_or_no")
         return
-    if context.setter(field) is None and (answer := decode(heard.answer)) is not None:
+    if context.setter(field) in (None, "memory") and (answer := decode(heard.answer)) is not None:
         context.write_through(field, answer, "user")
     if context.setter(field) or field not in scene.rules.fields:
         task.question = None
@@ -155,4 +177,4 @@ def receive_settlement(scene: Scene) -> None:
     session.unsettled = tuple(call for call in session.unsettled if call is not matches[0])
     happened = "happened" if decode(scene.opening.data) else "did not happen"
     scene.note(None, f"The call {matches[0].key} of {matches[0].tool} is settled: it {happened}.")
-    scene.progress.ending = Ending("resolved", "settled")
+    scene.progress.ending = Ending("escalated", "settled")

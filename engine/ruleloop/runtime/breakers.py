@@ -5,6 +5,7 @@ from __future__ import annotations
 from ruleloop.ruleset.model import Breaker
 from ruleloop.runtime.circuits import Circuit
 from ruleloop.runtime.codec import digest_value
+from ruleloop.runtime.facts import owner_of
 from ruleloop.runtime.logs import warn
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.scene import Scene
@@ -66,7 +67,8 @@ def _occurrences(scene: Scene, breaker: Breaker) -> int:
 
 async def _advance(scene: Scene, outside: Outside, breaker: Breaker, occurrences: int) -> str | None:
     """The occurrence that reaches the threshold trips the breaker, and those after it find it open."""
-    circuit = await Circuit.read(outside.store, _key(scene, breaker), breaker.trip, scene.opening.now)
+    owner = None if breaker.per == "all" else owner_of(scene.state.session.user, scene.session)
+    circuit = await Circuit.read(outside.store, _key(scene, breaker), breaker.trip, scene.opening.now, owner)
     if circuit.is_open:
         return "open"
     for _ in range(occurrences):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NoReturn
 
+from ruleloop.language import Misfit, Template
 from ruleloop.rules.contracts import Arguments, ContractError
 from ruleloop.ruleset.model import Tool
 from ruleloop.ruleset.steps import Call
@@ -15,7 +17,7 @@ from ruleloop.runtime.cursor import Cursor
 from ruleloop.runtime.endings import CallFailure, Ended, Ending, escalation
 from ruleloop.runtime.entries import Outcome
 from ruleloop.runtime.events import Called
-from ruleloop.runtime.outcomes import UNKNOWN
+from ruleloop.runtime.outcomes import MAY_HAVE_HAPPENED, UNKNOWN, in_doubt
 from ruleloop.runtime.runner import Request
 from ruleloop.runtime.state import Unsettled
 from ruleloop.runtime.stops import checkpoint
@@ -30,7 +32,7 @@ async def run_call(step: Call, at: Cursor) -> None:
         if declined(at):
             raise Ended(Ending("cancelled"))
         try:
-            return await call(step, at, as_first_asked(at))
+            return await call(step, at, as_first_asked(at), {})
         except CallFailure:
             if not step.on_error:
                 raise
@@ -38,42 +40,48 @@ async def run_call(step: Call, at: Cursor) -> None:
     return await at.enter("on_error", step.on_error)
 
 
-async def call(
-    step: Call, at: Cursor, facts: Context, *, offered: Mapping[str, Any] | None = None, guard: str | None = None
-) -> None:
+async def call(step: Call, at: Cursor, facts: Context, offered: Mapping[str, Any]) -> None:
     """Call a tool, or else its fallbacks in turn. The frame's round counts those that have failed.
 
-    `offered` arguments go to the parameters that there are for them. A `before` call has a `guard` key, and no frame.
+    Each tool takes those of the `offered` arguments, or of the tool before it, that it has parameters for.
     """
-    tools, frame = at.scene.rules.tools, at.frame
-    tool, position = tools[step.tool], 0
+    frame, tool = at.frame, at.scene.rules.tools[step.tool]
+    given = _gather(tool, step.arguments, offered, at, facts)
+    failed = 0
     while True:
-        given = _gather(tool, step if position == 0 else None, offered or {}, at, facts)
-        if guard or position >= frame.round or tool.fallback is None:
-            try:
-                value = await _through_contract(
-                    tool, given, at, facts, digest(f"{guard}.{position}" if guard else at.position)
-                )
-            except _ToolFailure as failure:
-                if tool.fallback is None or (guard and not _can_guard(tools[tool.fallback])):
-                    raise CallFailure(failure.ending) from None
-                if not guard:
-                    frame.round, frame.approval = position + 1, None
-            else:
-                for into in filter(None, (tool.into, step.into)):
-                    at.context.write(into, at.fitted(into, value, "contract"), "tool")
-                return
-        tool, offered, position = tools[tool.fallback], given, position + 1
+        try:
+            if failed >= frame.round or tool.fallback is None:
+                return await _through_contract(tool, given, step.into, at, facts, digest(at.position))
+        except _ToolFailure:
+            if tool.fallback is None:
+                raise
+            frame.round, frame.approval = failed + 1, None
+        tool, failed = at.scene.rules.tools[tool.fallback or ""], failed + 1
+        given = _gather(tool, {}, given, at, facts)
 
 
-def _can_guard(tool: Tool) -> bool:
-    return tool.repeatable and not tool.confirm
+async def _call_before(step: Call, at: Cursor, facts: Context, key: str) -> None:
+    """A guard's call is repeatable, so it needs no frame. Its failure is no reason for the guarded tool's fallback."""
+    tools = at.scene.rules.tools
+    tool = tools[step.tool]
+    given = _gather(tool, step.arguments, {}, at, facts)
+    while True:
+        key = digest(key)
+        try:
+            return await _through_contract(tool, given, step.into, at, facts, key)
+        except _ToolFailure as failure:
+            if tool.fallback is None or not tools[tool.fallback].repeatable or tools[tool.fallback].confirm:
+                raise CallFailure(failure.ending) from None
+            tool = tools[tool.fallback]
+            given = _gather(tool, {}, given, at, facts)
 
 
-def _gather(tool: Tool, step: Call | None, offered: Mapping[str, Any], at: Cursor, facts: Context) -> dict[str, Any]:
+def _gather(
+    tool: Tool, arguments: Mapping[str, Template], offered: Mapping[str, Any], at: Cursor, facts: Context
+) -> dict[str, Any]:
     contract = tool.contract
     given = {name: value for name, value in offered.items() if contract.open or name in contract.parameters}
-    for templates in (step.arguments if step else {}, tool.pinned):
+    for templates in (arguments, tool.pinned):
         for name, template in templates.items():
             given[name] = at.value(template, facts)
     for name in contract.required:
@@ -85,8 +93,10 @@ def _gather(tool: Tool, step: Call | None, offered: Mapping[str, Any], at: Curso
     return given
 
 
-async def _through_contract(tool: Tool, given: dict[str, Any], at: Cursor, facts: Context, key: str) -> Any:
-    scene, task = at.scene, at.task
+async def _through_contract(
+    tool: Tool, given: dict[str, Any], into: str | None, at: Cursor, facts: Context, key: str
+) -> None:
+    scene = at.scene
     try:
         arguments = tool.contract.prepare(given)
     except ContractError as error:
@@ -95,25 +105,35 @@ async def _through_contract(tool: Tool, given: dict[str, Any], at: Cursor, facts
         _refuse_if_unsettled(tool, arguments, at)
     if tool.before or tool.requires or tool.confirm:
         await _pass_guards(tool, arguments, at, facts, key)
-    await checkpoint(at, key)
-    task.acted |= not tool.repeatable
-    user, env = scene.state.session.user, at.context.env
-    request = Request(key, tool, arguments, scene.session, user, task.key, env, scene.deadline, bool(at.lane))
-    outcome = await scene.seam.call(request)
+    outcome = await _send(tool, arguments, at, key)
     if outcome.tags:
         scene.tag(outcome.tags)
     if scene.watch:
-        scene.watch(Called(task.id, tool.name, arguments.ours, outcome))
+        scene.watch(Called(at.task.id, tool.name, arguments.ours, outcome))
     if outcome.reason:
         _raise_failure(outcome, tool, arguments, at)
-    return outcome.value
+    for name in filter(None, (tool.into, into)):
+        try:
+            at.context.write(name, scene.plan.fitter(name)(outcome.value, scene.zone), "tool")
+        except Misfit as misfit:
+            _raise_failure(in_doubt(tool, key, "contract", f"{tool.name}: {misfit}"), tool, arguments, at)
+
+
+async def _send(tool: Tool, arguments: Arguments, at: Cursor, key: str) -> Outcome:
+    scene, task, may_stop = at.scene, at.task, partial(checkpoint, at, key)
+    await may_stop()
+    user, env = scene.state.session.user, at.context.env
+    request = Request(key, tool, arguments, scene.session, user, task.key, env, scene.deadline, bool(at.lane), may_stop)
+    outcome = await scene.seam.call(request)
+    task.acted |= not tool.repeatable and outcome.reason in MAY_HAVE_HAPPENED
+    return outcome
 
 
 async def _pass_guards(tool: Tool, arguments: Arguments, at: Cursor, facts: Context, key: str) -> None:
     """The turn that brings the yes enters the step afresh, and so does `before` and `requires` again."""
     as_asked = facts.plus(args=arguments.ours)
     for position, before in enumerate(tool.before):
-        await call(before, at, as_asked, guard=f"{key}.{position}")
+        await _call_before(before, at, as_asked, f"{key}.{position}")
     # Time has passed since the question, and the guard must know it. The message is still the request, not the yes.
     now = at.context.plus(args=arguments.ours, message=facts["message"])
     for requirement in tool.requires:
@@ -135,7 +155,9 @@ def _refuse_if_unsettled(tool: Tool, arguments: Arguments, at: Cursor) -> None:
 def _raise_failure(outcome: Outcome, tool: Tool, arguments: Arguments, at: Cursor) -> NoReturn:
     scene = at.scene
     if outcome.reason == "blocked":
-        _fail(CallFailure, Ending("blocked", "blocked", outcome.error, outcome.detail), tool, arguments.ours, at)
+        # A call with a side effect has had it, so `on_error` must not take it for one that failed.
+        kind = CallFailure if tool.repeatable else Ended
+        _fail(kind, Ending("blocked", "blocked", outcome.error, outcome.detail), tool, arguments.ours, at)
     ending = Ending("escalated", outcome.reason, outcome.error, outcome.detail)
     scene.progress.tool_errors += outcome.reason != "breaker"
     if outcome.reason == UNKNOWN:
@@ -144,6 +166,6 @@ def _raise_failure(outcome: Outcome, tool: Tool, arguments: Arguments, at: Curso
     _fail(_ToolFailure, ending, tool, arguments.ours, at)
 
 
-def _fail(kind: type[CallFailure], ending: Ending, tool: Tool, arguments: Mapping[str, Any], at: Cursor) -> NoReturn:
+def _fail(kind: type[Ended], ending: Ending, tool: Tool, arguments: Mapping[str, Any], at: Cursor) -> NoReturn:
     at.context.note_failure(ending, digest_value(tool.name, arguments, ending.reason, ending.error))
     raise kind(ending) from None

@@ -21,13 +21,14 @@ class Circuit:
     key: str
     trip: Trip
     now: float
+    owner: str | None
     reset: float = float("-inf")
     until: float | None = None
 
     @classmethod
-    async def read(cls, store: Store, key: str, trip: Trip, now: float) -> Circuit:
+    async def read(cls, store: Store, key: str, trip: Trip, now: float, owner: str | None = None) -> Circuit:
         kept = await store.get(key)
-        return cls(store, key, trip, now, *(json.decode(kept) if kept else ()))
+        return cls(store, key, trip, now, owner, *(json.decode(kept) if kept else ()))
 
     @property
     def is_open(self) -> bool:
@@ -38,7 +39,7 @@ class Circuit:
         since = self.now - self.trip.within
         if since < self.reset <= self.now:
             since = self.reset
-        count = await self.store.count(self.key, self.now, since, self.trip.within + _SLACK_SECONDS)
+        count = await self.store.count(self.key, self.now, since, self.trip.within + _SLACK_SECONDS, self.owner)
         if count >= self.trip.threshold:
             await self.open()
         return count
@@ -57,4 +58,4 @@ class Circuit:
 
     async def _keep(self, until: float | None) -> None:
         keep = self.trip.cooldown + self.trip.within + _SLACK_SECONDS
-        await self.store.put(self.key, json.encode((self.now, until)), keep)
+        await self.store.put(self.key, json.encode((self.now, until)), keep, self.owner)

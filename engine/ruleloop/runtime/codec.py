@@ -11,6 +11,8 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Raw, json
 
+from ruleloop.language import MASK
+
 _encode = json.Encoder(decimal_format="number").encode
 _encode_sorted = json.Encoder(decimal_format="number", order="sorted").encode
 _decode = json.Decoder(float_hook=Decimal).decode
@@ -62,6 +64,8 @@ def _untagged(value: Any) -> Any:
         case {"$": ["datetime", moment, zone]}:
             parsed = datetime.fromisoformat(moment)
             return parsed.astimezone(ZoneInfo(zone)) if zone else parsed
+        case {"$": ["masked", _]}:  # Read without its session's vault.
+            return MASK
         case {"$": ["date", day]}:
             return date.fromisoformat(day)
         case {"$": ["duration", *parts]}:

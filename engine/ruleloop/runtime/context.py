@@ -6,10 +6,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from zlib import crc32
 
+from msgspec import Raw
+
 from ruleloop.language import Env
+from ruleloop.runtime.codec import NULL, encode
 from ruleloop.runtime.endings import Ending
+from ruleloop.runtime.entries import Change
 from ruleloop.runtime.events import Wrote
-from ruleloop.runtime.scene import Scene
+from ruleloop.runtime.facts import slot
+from ruleloop.runtime.memory import recall, remember
+from ruleloop.runtime.scene import Scene, dig
 from ruleloop.runtime.state import EMPTY, SESSION_SCOPE, TURN_SCOPE, Cell, Task
 
 # The engine's own cells, under names that no field can have.
@@ -34,7 +40,7 @@ class Context(Mapping[str, Any]):
 
     @property
     def env(self) -> Env:
-        return Env(self.now, self.scene.zone, self.source)
+        return Env(self.now, self.scene.zone, self.source, self.scene.rules.masked)
 
     def within(self, scope: str, *, isolated: bool = False) -> Context:
         return Context(self.scene, self.task, (scope, *self.scopes), isolated=isolated or self.isolated)
@@ -69,22 +75,41 @@ class Context(Mapping[str, Any]):
         return len(self.scene.rules.types)
 
     def cell(self, name: str) -> Cell:
+        if name not in self.scene.plan.remembered:
+            return self._in_scopes(name) or EMPTY
+        per = self.per(name)
+        if held := self._in_scopes(slot(name, per or NULL)):
+            return held
+        # A value that came before its `per` was known waits under the plain name.
+        if (waiting := self._in_scopes(name)) and waiting.value is not None:
+            return waiting
+        return EMPTY if per is None else recall(self.scene, name, per)
+
+    def per(self, name: str) -> Raw | None:
+        """What a remembered field is kept for just now: null if it has no `per`, and None while that is missing."""
+        path = self.scene.plan.remembered[name].per
+        if path is None:
+            return NULL
+        value = self.at(path)
+        return None if value is None else encode(value)
+
+    def _in_scopes(self, name: str) -> Cell | None:
         scopes = self.scene.state.scopes
         for scope in self.scopes:
             cells = scopes.get(scope)
             if cells and name in cells:
                 return cells[name]
-        return EMPTY
+        return None
 
     def at(self, path: str) -> Any:
         name, *keys = path.split(".")
-        return _dig(self.get(name), keys)
+        return dig(self.get(name), keys)
 
     def setter(self, path: str) -> str | None:
         """Who set a field. A default is set by nobody."""
         name, _, inner = path.partition(".")
         cell = self.cell(name)
-        if _dig(cell.value, inner.split(".") if inner else []) is None:
+        if dig(cell.value, inner.split(".") if inner else []) is None:
             return None
         while cell.parts and inner:
             if inner in cell.parts:
@@ -95,37 +120,59 @@ class Context(Mapping[str, Any]):
     def source(self, path: str) -> str | None:
         return self.setter(path) or (None if self.at(path) is None else "config")
 
-    def write(self, path: str, value: Any, source: str, *, local: bool = False) -> None:
-        """A step's write. It goes to the innermost scope, unless the field is kept for the turn or the session."""
-        home = None if local or self.isolated else self.scene.plan.homes.get(path.partition(".")[0])
-        if home:
+    def write(self, path: str, value: Any, source: str) -> None:
+        """A step's write. It goes to the innermost scope, unless the field is kept apart from the task."""
+        name, plan = path.partition(".")[0], self.scene.plan
+        if not self.isolated and (name in plan.homes or name in plan.remembered):
             self.write_through(path, value, source)
         else:
-            self._put((self.scopes[0],), path, value, source)
+            self.scene.state.put(self.scopes[0], *self._changed(path, value, source))
+
+    def bind(self, path: str, value: Any) -> None:
+        """Give a loop its item, or a sub-task its argument."""
+        self.scene.state.put(self.scopes[0], *self._changed(path, value, "rule", audited=False))
 
     def write_through(self, path: str, value: Any, source: str) -> None:
         """Write where the field is kept, and in each scope on the way that would hide it."""
-        name = path.partition(".")[0]
-        home = self.scene.plan.homes.get(name, self.task.key)
-        hiding = [scope for scope in self.scopes if scope != home and self.scene.state.cell(scope, name)]
-        self._put((home, *hiding), path, value, source)
+        scene, name = self.scene, path.partition(".")[0]
+        key, cell = self._changed(path, value, source)
+        home = scene.plan.homes.get(name, self.task.key)
+        if memory := scene.plan.remembered.get(name):
+            if key != name and scene.state.cell(home, name):
+                scene.state.put(home, name, EMPTY)
+            per = self.per(name)
+            if per is not None and (source != "user" or (value is not None and not memory.asks)):
+                remember(scene, name, per, cell)
+                home = TURN_SCOPE
+        for scope in self.scopes:
+            if scope == home or scene.state.cell(scope, key):
+                scene.state.put(scope, key, cell)
 
-    def _put(self, scopes: tuple[str, ...], path: str, value: Any, source: str) -> None:
+    def _changed(self, path: str, value: Any, source: str, *, audited: bool = True) -> tuple[str, Cell]:
+        """The name and the cell that a write gives."""
         scene, task = self.scene, self.task
-        if scene.watch and value != (old := self.at(path)):
-            scene.watch(Wrote(task.id, path, old, value, source))
         name, _, inner = path.partition(".")
+        old = self.cell(name)
+        if scene.rules.masked:
+            scene.hide(path, value)
+        if scene.watch and value != (shown := self.at(path)):
+            scene.watch(Wrote(task.id, path, shown, value, source))
         if inner:
-            cell = self.cell(name)
-            parts = {key: who for key, who in (cell.parts or {}).items() if not key.startswith(f"{inner}.")}
-            whole = _replace(cell.value, inner.split("."), value)
-            cell = Cell.of(whole, source if cell.value is None else cell.source, {**parts, inner: source})
+            keys = inner.split(".")
+            parts = {key: who for key, who in (old.parts or {}).items() if not key.startswith(f"{inner}.")}
+            whole = _replace(old.value, keys, value)
+            cell = Cell.of(whole, source if old.value is None else old.source, {**parts, inner: source})
+            before, after = encode(dig(old.value, keys)), encode(value)
         else:
             cell = Cell.of(value, source)
-        for scope in scopes:
-            scene.state.put(scope, name, cell)
-        if path in task.unclear and value is not None:
+            before, after = old.json, cell.json
+        if name in scene.plan.remembered:
+            name = slot(name, self.per(name) or NULL)
+        if audited and before != after:
+            scene.seam.audit(Change(f"{name}.{inner}" if inner else name, source, after, before))
+        if task.unclear and value is not None:
             task.unclear -= {path}
+        return name, cell
 
     def note_failure(self, ending: Ending, signature: str | None = None) -> None:
         """Set `task.reason` and `task.error`. The `signature` tells a loop that this round met the same failure."""
@@ -166,12 +213,6 @@ class Context(Mapping[str, Any]):
 
 def root_frame(task: Task) -> str:
     return f"{task.key}:0"
-
-
-def _dig(value: Any, keys: list[str]) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _replace(whole: Any, keys: list[str], value: Any) -> Any:

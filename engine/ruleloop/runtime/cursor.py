@@ -6,13 +6,14 @@ that step again. So a step changes nothing before its last `await` that it could
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from types import TracebackType
 from typing import Any, NoReturn
 
-from ruleloop.language import EvaluationError, Expression, Misfit, Template, Unknown
+from ruleloop.language import EvaluationError, Expression, Misfit, Template, Unknown, overlaps, to_text
+from ruleloop.ruleset.model import Field
 from ruleloop.ruleset.steps import Block, Step, Wording
-from ruleloop.runtime.codec import digest
+from ruleloop.runtime.codec import digest, encode
 from ruleloop.runtime.context import ROUTE, Context, root_frame
 from ruleloop.runtime.endings import Failure, Suspended, escalation
 from ruleloop.runtime.events import Reached, Tested
@@ -139,7 +140,8 @@ class Cursor:
         say(self.context, self.text(wording, facts), self.lane)
 
     def _evaluate(self, formula: Template | Expression, facts: Context) -> Any:
-        self.read(formula.reads)
+        if self.scene.plan.watches_reads:
+            self.read(formula.reads)
         try:
             value = formula.evaluate(facts, facts.env)
             if isinstance(value, Unknown) and isinstance(formula, Template) and _is_about_task(value.missing):
@@ -151,10 +153,19 @@ class Cursor:
         return value
 
     def read(self, paths: tuple[str, ...]) -> None:
-        """Note the extracted fields that the task now relies on. One with two candidates is asked for first."""
-        task = self.task
-        for name in self.scene.plan.extracted:
-            if name not in task.read and any(name == path or name.startswith(f"{path}.") for path in paths):
+        """Note the extracted fields that the task now relies on.
+
+        One with two candidates is asked for first, and so is what a remembered field is kept for: else a default would
+        pass for the answer.
+        """
+        task, plan = self.task, self.scene.plan
+        for path in paths if plan.per else ():
+            if per := plan.per.get(path.partition(".")[0]):
+                paths += (per,)
+                if self.context.at(per) is None:
+                    self.need((per,))
+        for name in plan.extracted:
+            if name not in task.read and overlaps(paths, (name,)):
                 if self.context.setter(name):
                     task.read |= {name}
                 elif name in task.unclear and self.context.at(name) is not None:
@@ -168,28 +179,54 @@ class Cursor:
 
     def need(self, missing: tuple[str, ...]) -> NoReturn:
         """Ask for the first of the missing fields that can be asked for."""
-        fields = self.scene.rules.fields
         for path in () if self.context.isolated else missing:
-            question = fields[path].ask if path in fields else None
-            if path in self.task.unclear:
-                question = question or self.scene.rules.phrases.says["which"]
-            if question and path not in self._asking:
-                self._asking += (path,)
-                self.ask(question, path)
+            field = self._field_holding(path)
+            if field is None or field.name in self._asking:
+                continue
+            if field.ask or field.choose or field.name in self.task.unclear:
+                self._asking += (field.name,)
+                question = field.ask or self.scene.rules.phrases.says["which"]
+                self.ask(question, field.name, options=self._options(field))
         raise Failure(escalation("missing", f"Nothing gives a value for {', '.join(missing)}.", missing[0]))
 
-    def ask(self, question: Wording, field: str | None, facts: Context | None = None) -> NoReturn:
+    def _field_holding(self, path: str) -> Field | None:
+        """A key of an object that is yet to be chosen is got by choosing it."""
+        fields, parent = self.scene.rules.fields, path
+        while parent := parent.rpartition(".")[0]:
+            if parent in fields and fields[parent].choose and self.context.at(parent) is None:
+                return fields[parent]
+        return fields.get(path)
+
+    def _options(self, field: Field) -> list[tuple[str, Any]]:
+        if field.choose is None:
+            return []
+        items = self.value(field.choose)
+        if not isinstance(items, list) or not items:
+            raise Failure(escalation("missing", f"There is nothing to choose {field.name} from.", field.name))
+        for item in items:
+            self.scene.hide(field.name, item)
+        labels = [self.value(field.show, self.context.plus(it=item)) if field.show else to_text(item) for item in items]
+        return [(label, self.fitted(field.name, item)) for label, item in zip(labels, items, strict=True)]
+
+    def ask(
+        self,
+        question: Wording,
+        field: str | None,
+        facts: Context | None = None,
+        options: Sequence[tuple[str, Any]] = (),
+    ) -> NoReturn:
         """Put a question and wait. If another task's is open, wait for that to close: a yes must be unambiguous."""
         task = self.task
         task.answer = None
         if self.scene.state.asking:
             task.status = "parked"
             raise Suspended
-        self.say(question, facts)
+        listed = (f"{number}. {label}" for number, (label, _) in enumerate(options, 1))
+        say(self.context, "\n".join((self.text(question, facts), *listed)), self.lane)
         if task.question is None or task.question.field != field:
             task.misfits = 0
-        task.question, task.status = Question(field, self.context.scopes), "asking"
-        self.scene.progress.asked = True
+        task.question, task.status = Question(field, self.context.scopes, encode(options or None)), "asking"
+        self.scene.progress.asked, self.scene.state.session.offering = True, False
         raise Suspended
 
 

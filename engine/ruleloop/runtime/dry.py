@@ -18,7 +18,7 @@ from ruleloop.runtime.state import State
 
 async def route_message(rules: Ruleset, sent: Mapping[str, Any]) -> dict[str, Any]:
     """What the routers say of a message that opens a session. A blocked one reaches none of them."""
-    message, state = read_message(sent), State()
+    message, state = read_message(sent, rules.name), State()
     opening = message.opening(rules, state)
     heard, answer = opening.heard, None
     if message.text is not None and not heard.blocked_by:

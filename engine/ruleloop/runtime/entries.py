@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal
 
-from msgspec import DecodeError, Raw, Struct, json
+from msgspec import DecodeError, Raw, Struct, field, json
 
 from ruleloop.errors import StoreError
 from ruleloop.ruleset.steps import Status
@@ -34,7 +35,7 @@ class Turn(Struct, frozen=True):
         return {key: getattr(self, key) for key in ("session", "task", "route", "reply", "status", "reason")}
 
 
-class Heard(Struct, frozen=True, omit_defaults=True):
+class Heard(Struct, omit_defaults=True, dict=True):
     """All that is kept of a user's text: what the filters left of it, and the values that were read from it."""
 
     text: str = ""
@@ -45,6 +46,11 @@ class Heard(Struct, frozen=True, omit_defaults=True):
     word: str | None = None
     found: dict[str, tuple[Raw, ...]] = {}
     answer: Raw = NULL
+
+    @cached_property
+    def unstored(self) -> str:
+        """What keywords are matched in. It differs only in an answer that is masked whole, and is never stored."""
+        return self.text
 
 
 class Opening(Struct, omit_defaults=True):
@@ -65,7 +71,7 @@ class Opening(Struct, omit_defaults=True):
     address: str | None = None
     zone: str | None = None
     fields: Raw = NULL
-    heard: Heard = Heard()
+    heard: Heard = field(default_factory=Heard)
     early: bool = False
     name: str | None = None
     data: Raw = NULL
@@ -105,7 +111,29 @@ class Reading(Struct, frozen=True, array_like=True, tag="read"):
     json: Raw
 
 
-Entry = Intent | Outcome | Reading
+class Change(Struct, array_like=True, omit_defaults=True, tag="set"):
+    """The audit trail. A value that arrived and lost to a more trusted one, or to one in use, is not `applied`."""
+
+    field: str
+    source: str
+    new: Raw
+    old: Raw = NULL
+    applied: bool = True
+
+
+Entry = Intent | Outcome | Reading | Change
+
+_RESULT = b'{"$":["result",'
+
+
+def result_reference(number: int) -> Raw:
+    """Stands for the result of the turn's call with that number, so that the result is stored once."""
+    return Raw(b"%s%d]}" % (_RESULT, number))
+
+
+def resolved(value: Raw, results: Sequence[Raw]) -> Raw:
+    data = bytes(value)
+    return results[int(data[len(_RESULT) : -2])] if data.startswith(_RESULT) else value
 
 
 class Closing(Struct, frozen=True, omit_defaults=True):
@@ -115,6 +143,7 @@ class Closing(Struct, frozen=True, omit_defaults=True):
     milliseconds: float
     digest: str | None = None
     later: bool = False
+    notified: bool = False
 
 
 class Commit(Struct, omit_defaults=True):

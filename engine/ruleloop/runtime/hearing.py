@@ -5,38 +5,61 @@ from __future__ import annotations
 import unicodedata
 from zoneinfo import ZoneInfo
 
-from ruleloop.ruleset.model import Ruleset
+from msgspec import Raw
+
+from ruleloop.language import overlaps
+from ruleloop.ruleset.model import Field, Ruleset
 from ruleloop.runtime.answers import extract, read_answer
-from ruleloop.runtime.codec import NULL, encode
+from ruleloop.runtime.codec import NULL, decode, encode
 from ruleloop.runtime.entries import Heard
+from ruleloop.runtime.options import read_option
 from ruleloop.runtime.plan import plan_of
-from ruleloop.runtime.state import State
+from ruleloop.runtime.scene import hide
+from ruleloop.runtime.state import Question, State
+from ruleloop.runtime.vault import starred
 from ruleloop.text import bare, language_of
 
 _WORD_CHARACTERS = 200
 
 
 def hear(rules: Ruleset, state: State, text: str, zone: ZoneInfo) -> Heard:
+    """Masked values that it reads go into the state's vault."""
     scan = rules.input_filters.scan(text)
     if scan.blocked_by:
         return Heard("", True, scan.tags, scan.blocked_by, language_of(text))
-    # Two candidates are enough to know that the user must be asked.
-    found = {
-        name: tuple(map(encode, values[:2]))
-        for name, field in plan_of(rules).extracted.items()
-        if (values := extract(field, text, zone))
-    }
-    word, answer = None, NULL
-    if task := state.asking:
-        assert task.question
-        word = _word(rules, text)
-        field = rules.fields.get(task.question.field or "")
-        if field and field.name in found:
-            answer = found[field.name][0] if len(found[field.name]) == 1 else NULL
-        elif field:
-            answer = encode(read_answer(field, scan.text, word, zone))
-    shown = unicodedata.normalize("NFC", scan.text)
-    return Heard(shown, scan.text != text, scan.tags, None, language_of(scan.text), word, found, answer)
+    shown, found = scan.text, {}
+    for name, field in plan_of(rules).extracted.items():
+        if values := extract(field, text, zone):
+            found[name] = tuple(map(encode, values[:2]))  # Two are enough to know that the user must be asked.
+            if field.extract and overlaps((name,), rules.masked):
+                state.vault.add(values[:2])
+                shown = starred(shown, field.extract.spans(text))
+    question = task.question if (task := state.asking) else None
+    word = _word(rules, text) if question or state.session.offering else None
+    answer, interrupts = NULL, None
+    if question and (asked := rules.fields.get(question.field or "")):
+        answer = _answer(asked, question, found, scan.text, word, zone)
+        if overlaps((asked.name,), rules.masked):
+            # Even an answer that does not fit is likely to be the secret, mistyped.
+            hide(rules, state.vault, asked.name, decode(answer))
+            interrupts, shown = shown, "*" * len(shown)
+    shown = state.vault.star(shown)
+    language = language_of(scan.text)
+    heard = Heard(unicodedata.normalize("NFC", shown), shown != text, scan.tags, None, language, word, found, answer)
+    heard.unstored = interrupts or heard.text
+    return heard
+
+
+def _answer(
+    field: Field, question: Question, found: dict[str, tuple[Raw, ...]], text: str, word: str | None, zone: ZoneInfo
+) -> Raw:
+    if options := decode(question.options):
+        chosen = read_option([label for label, _ in options], text)
+        if chosen is not None or field.choose:
+            return NULL if chosen is None else encode(options[chosen][1])
+    if candidates := found.get(field.name):
+        return candidates[0] if len(candidates) == 1 else NULL
+    return encode(read_answer(field, text, word, zone))
 
 
 def _word(rules: Ruleset, text: str) -> str | None:

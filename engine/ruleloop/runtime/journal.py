@@ -5,17 +5,32 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Iterable
+from math import inf
 
-from msgspec import json
+from msgspec import Raw, json
 
 from ruleloop.errors import StoreError
-from ruleloop.runtime.codec import NULL
-from ruleloop.runtime.entries import FORMAT, Closing, Commit, Entry, Intent, Opening, Outcome, Turn, read_commit
+from ruleloop.runtime.entries import (
+    FORMAT,
+    Change,
+    Closing,
+    Commit,
+    Entry,
+    Intent,
+    Opening,
+    Outcome,
+    Turn,
+    read_commit,
+    resolved,
+    result_reference,
+)
+from ruleloop.runtime.outcomes import UNKNOWN
 from ruleloop.runtime.state import Cell, Image, State
-from ruleloop.stores import Lease, Record, SessionSummary
+from ruleloop.runtime.vault import Vault
+from ruleloop.stores import Belonging, Lease, Record, SessionSummary
 
 _RETRY_PAUSES = (0.02, 0.2)
-_SHORT_RESULT_BYTES = 48
+_SHORT_RESULT_BYTES = 24
 # The sender's own retry gets this long to finish an interrupted turn, before any running Agent does.
 _ORPHAN_SECONDS = 10.0
 
@@ -25,27 +40,29 @@ _encode = json.Encoder().encode
 class Journal:
     """`opening` is set while a turn is under way, so a journal that loads with one was interrupted."""
 
-    def __init__(self, lease: Lease, session: str, ruleset: str, records: Iterable[Record]) -> None:
+    def __init__(self, lease: Lease, session: str, ruleset: str, records: Iterable[Record], vault: Vault) -> None:
         self.lease = lease
         self.session = session
-        self.state = State()
+        self.state = State(vault)
         self.number = 0
         self.opening: Opening | None = None
         self.last_turn: Turn | None = None
         self.open_calls: dict[str, Intent] = {}
         self.owes_result = False
+        self.belongings: list[Belonging] = []
         self._ruleset = ruleset
         self._opening_written = False
         self._entries: list[Entry] = []
-        self._results: dict[bytes, str] = {}
+        self._results: dict[bytes, Raw] = {}
+        self._calls = 0
         self._lock = asyncio.Lock()
         self._failure: StoreError | None = None
         self._load(records)
 
     def _load(self, records: Iterable[Record]) -> None:
-        results = {}
+        results = []
         for record in records:
-            commit = read_commit(record)
+            commit = read_commit(self.state.vault.reveal(record))
             self.number = record.number
             if commit.closing:
                 self.last_turn = commit.closing.turn
@@ -56,17 +73,21 @@ class Journal:
                         self.open_calls[entry.key] = entry
                     elif isinstance(entry, Outcome):
                         self.open_calls.pop(entry.key, None)
-                        results[entry.key] = entry.json
+                        results.append(entry.json)
                 for cells in commit.state.scopes.values():
                     for cell in cells.values():
-                        if cell.call:
-                            cell.json, cell.call = results[cell.call], None
+                        cell.json = resolved(cell.json, results)
             self.state.apply(commit.state)
+        self._calls = len(results)
 
     def add(self, entry: Entry) -> None:
         self._entries.append(entry)
-        if type(entry) is Outcome and len(entry.json) > _SHORT_RESULT_BYTES:
-            self._results[bytes(entry.json)] = entry.key
+        if type(entry) is Outcome:
+            if len(entry.json) > _SHORT_RESULT_BYTES:
+                self._results[bytes(entry.json)] = result_reference(self._calls)
+            self._calls += 1
+        elif type(entry) is Change and self._results:
+            entry.new, entry.old = self._shortened(entry.new), self._shortened(entry.old)
 
     async def commit(self) -> None:
         """Put all that was added on disk, with what has changed in the state."""
@@ -79,7 +100,7 @@ class Journal:
             if not self._opening_written:
                 now, user = time.time(), self.state.session.user
                 due = now + _ORPHAN_SECONDS
-                summary = SessionSummary(self.session, self._ruleset, user, None, "running", None, now, due, open=True)
+                summary = SessionSummary(self.session, self._ruleset, user, None, "running", None, now, due, inf)
             await self._write(self._record(self._referring_to_results(self.state.delta()), None), summary)
 
     async def commit_results(self) -> None:
@@ -87,22 +108,20 @@ class Journal:
         if self.owes_result:
             await self.commit()
 
-    async def close(self, closing: Closing, due: float | None, *, release: bool) -> Record:
-        """End the turn with a snapshot."""
+    async def close(self, closing: Closing, due: float | None, lapses: float, *, release: bool) -> Record:
+        """End the turn with a snapshot. What is still open in the session outranks how this one turn ended."""
         assert self.opening
-        state, turn = self.state, closing.turn
-        record = self._record(state.snapshot(), closing)
-        is_open = bool(state.tasks or state.session.unsettled)
+        session, tasks, turn = self.state.session, self.state.tasks.values(), closing.turn
+        record = self._record(self.state.snapshot(), closing)
+        status, reason = turn.status, turn.reason
+        if session.unsettled:
+            status, reason = "escalated", UNKNOWN
+        elif tasks and status in ("resolved", "cancelled"):
+            status, reason = "waiting", None
+        only_asks = all(task.status == "asking" and not task.paused for task in tasks)
+        needed = (lapses if tasks else 0.0) if only_asks and not session.unsettled else inf
         summary = SessionSummary(
-            self.session,
-            self._ruleset,
-            state.session.user,
-            turn.route,
-            turn.status,
-            turn.reason,
-            record.at,
-            due,
-            is_open,
+            self.session, self._ruleset, session.user, turn.route, status, reason, record.at, due, needed
         )
         await self._write(record, summary, self.opening.id, release)
         return record
@@ -111,22 +130,28 @@ class Journal:
         commit = Commit(FORMAT, image, None if self._opening_written else self.opening, self._entries, closing)
         self._entries, self._opening_written, self.owes_result = [], True, False
         self.number += 1
+        if vault := self.state.vault:
+            commit = vault.conceal(commit)
+            self.belongings += vault.take_new(self.session)
         return Record(self.number, time.time(), _encode(commit).decode(), closing is not None)
 
     def _referring_to_results(self, delta: Image) -> Image:
         if self._results:
             for cells in delta.scopes.values():
                 for name, cell in cells.items():
-                    if key := self._results.get(bytes(cell.json)):
-                        cells[name] = Cell(NULL, cell.source, cell.parts, key)
+                    cells[name] = Cell(self._shortened(cell.json), cell.source, cell.parts)
         return delta
+
+    def _shortened(self, value: Raw) -> Raw:
+        return self._results.get(bytes(value), value)
 
     async def _write(
         self, record: Record, summary: SessionSummary | None, answers: str | None = None, release: bool = False
     ) -> None:
+        belongings, self.belongings = self.belongings, []
         for pause in (*_RETRY_PAUSES, None):
             try:
-                await self.lease.commit(record, summary, answers=answers, release=release)
+                await self.lease.commit(record, summary, answers=answers, release=release, belongings=belongings)
                 return
             except StoreError as error:
                 if pause is None:

@@ -34,10 +34,13 @@ async def run_for_each(step: ForEach, at: Cursor) -> None:
     state, frame = at.scene.state, at.frame
     if frame.branch != "on_error":
         items = _items(step, at)
-        if step.parallel:
-            await _in_parallel(step, at, items)
-        else:
-            await _in_turn(step, at, items)
+        try:
+            await (_in_parallel if step.parallel else _in_turn)(step, at, items)
+        except Ended as ended:
+            failure = state.cell(at.notes, "failure")
+            if failure and ended.ending.status == "resolved":  # A later item's `end` must not hide it.
+                raise Ended(convert(failure.value[1], Ending)) from None
+            raise
         notes = state.scopes[at.notes]
         state.drop_scope(at.notes)
         if step.into:
@@ -45,12 +48,12 @@ async def run_for_each(step: ForEach, at: Cursor) -> None:
             at.context.write(step.into, at.fitted(step.into, collected), "rule")
         if "failure" not in notes:
             return
-        index, failure = notes["failure"].value
-        ending = convert(failure, Ending)
+        index, first = notes["failure"].value
+        ending = convert(first, Ending)
         if not step.on_error:
             raise Failure(ending)
         at.context.note_failure(ending)
-        at.context.write(step.name, items[index], "rule", local=True)
+        at.context.bind(step.name, items[index])
     await at.enter("on_error", step.on_error)
 
 
@@ -77,7 +80,7 @@ async def _run_item(step: ForEach, at: Cursor, inner: Cursor, index: int, item: 
         with inner:
             if not inner.frame.begun:
                 await checkpoint(at, f"{inner.position}+")
-                inner.context.write(step.name, inner.fitted(step.name, item), "rule", local=True)
+                inner.context.bind(step.name, inner.fitted(step.name, item))
                 inner.frame.begun = True
             await inner.run(step.do)
             if step.collect:
@@ -89,19 +92,20 @@ async def _run_item(step: ForEach, at: Cursor, inner: Cursor, index: int, item: 
 
 
 async def _in_parallel(step: ForEach, at: Cursor, items: list[Any]) -> None:
-    """The frame lists the items under way, and then the next one to start. An item that waits keeps its place."""
+    """The frame lists the items under way, and counts those started. An item that waits keeps its place."""
     assert step.parallel
     frame, task, seam = at.frame, at.task, at.scene.seam
-    under_way = frame.items = frame.items or [0]
-    to_resume = deque(under_way[:-1])
+    under_way = frame.items = frame.items or []
+    to_resume = deque(under_way)
 
     def next_item() -> int | None:
         if to_resume:
             return to_resume.popleft()
-        if under_way[-1] == len(items):
+        if frame.started == len(items):
             return None
-        under_way.append(under_way[-1] + 1)
-        return under_way[-2]
+        under_way.append(frame.started)
+        frame.started += 1
+        return under_way[-1]
 
     async def work() -> None:
         try:
@@ -126,7 +130,7 @@ async def _in_parallel(step: ForEach, at: Cursor, items: list[Any]) -> None:
         raise Halted
     if task.stop:
         raise Ended(task.stop)
-    if under_way != [len(items)]:
+    if under_way:
         raise Suspended
 
 
@@ -141,7 +145,7 @@ async def run_route(step: Run, at: Cursor) -> None:
         frame.branch = picked if picked in step.routes else step.routes[0]
         inner = at.child(route=frame.branch)
         for name, value in values.items():
-            inner.context.write(name, value, "rule", local=True)
+            inner.context.bind(name, value)
         frame.streak = check_progress(inner.context, at.callers.get(inner.route))
         count_round(scene)
     inner.callers = {**at.callers, inner.route: frame.streak}

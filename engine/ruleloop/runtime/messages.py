@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,16 +12,19 @@ from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from msgspec import json
+
 from ruleloop import limits
 from ruleloop.diagnostics import closest
 from ruleloop.errors import MessageError
-from ruleloop.language import ANY, DATETIME, Misfit, fit
+from ruleloop.language import ANY, DATETIME, Misfit, fit, overlaps
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime.codec import decode, digest_value, encode
+from ruleloop.runtime.codec import digest_value, encode
 from ruleloop.runtime.entries import Heard, Opening
 from ruleloop.runtime.hearing import hear
-from ruleloop.runtime.scene import zone_of
+from ruleloop.runtime.scene import hide, zone_of
 from ruleloop.runtime.state import State
+from ruleloop.runtime.vault import starred
 from ruleloop.text import well_formed
 
 KEYS = ("text", "event", "data", "session", "user", "id", "fields", "timezone", "address", "now")
@@ -51,6 +55,8 @@ class Message:
             raise MessageError(str(error)) from None
         if stated and not 1900 < stated.year < 9000:
             raise MessageError('"now" must be between the years 1900 and 9000.')
+        for path, value in fields.items():
+            hide(rules, state.vault, path, value)
         real = time.time()
         now = stated.timestamp() if stated else real
         return Opening(
@@ -68,22 +74,38 @@ class Message:
             data=encode(data),
         )
 
-    def digests(self, opening: Opening) -> list[str]:
-        """What tells this message from another with its id. The first is kept, and so must not betray withheld text."""
-        assert self.id
-        rest = (self.event, decode(opening.fields), decode(opening.data))
-        as_sent = digest_value(self.text, *rest)
-        if not opening.heard.withheld:
-            return [as_sent]
-        return [digest_value(opening.heard.text, len(self.text or ""), *rest), as_sent]
+    def digest(self, rules: Ruleset, opening: Opening) -> str:
+        """What tells this message from another with its id. It leaves out what was withheld, and says where."""
+        text, shown = self.text or "", opening.heard.text
+        spans = [list(stars.span()) for stars in re.finditer(r"\*+", shown)] if opening.heard.withheld else []
+        if opening.heard.withheld and len(shown) != len(text):
+            spans = [[0, len(text)]]
+        masked = sorted(key for key in map(str, self.fields) if rules.masked and overlaps((key,), rules.masked))
+        return self._digest(spans, masked)
+
+    def has_digest(self, digest: str) -> bool:
+        """The ruleset may have changed since, so it has no part in this."""
+        spans, masked, _ = json.decode(digest)
+        return digest == self._digest(spans, masked)
+
+    def _digest(self, spans: list[Any], masked: list[str]) -> str:
+        fields = {str(key): value for key, value in self.fields.items() if key not in masked}
+        text = self.text and starred(self.text, spans)
+        try:
+            return json.encode([spans, masked, digest_value(text, self.event, self.data, fields)]).decode()
+        except (TypeError, ValueError, RecursionError):
+            raise MessageError('A message with an "id" can hold only what JSON can.') from None
 
 
 def new_seed() -> str:
     return os.urandom(8).hex()
 
 
-def read_message(sent: Mapping[str, Any]) -> Message:
-    """Keys that are not a message's are ignored, such as a data set's labels, unless they look like a slip."""
+def read_message(sent: Mapping[str, Any], ruleset: str = "") -> Message:
+    """Keys that are not a message's are ignored, such as a data set's labels, unless they look like a slip.
+
+    The name of the `ruleset` goes into a session's id, where that is derived from the message's.
+    """
     for key in sent.keys() - KEYS:
         if meant := closest(key, (known for known in KEYS if known not in sent), cutoff=0.82):
             raise MessageError(f'A message has no "{key}". Did you mean "{meant}"?')
@@ -99,7 +121,7 @@ def read_message(sent: Mapping[str, Any]) -> Message:
     user, message_id = read_name(sent.get("user"), "user"), read_name(sent.get("id"), "id")
     session = read_name(sent.get("session"), "session")
     return Message(
-        session or (digest_value(user, message_id) if message_id else new_seed()),
+        session or (digest_value(ruleset, user, message_id) if message_id else new_seed()),
         text and well_formed(text),
         event,
         sent.get("data"),

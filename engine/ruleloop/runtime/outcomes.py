@@ -14,6 +14,7 @@ from ruleloop.runtime.entries import Outcome
 from ruleloop.text import well_formed
 
 UNKNOWN = "outcome_unknown"
+MAY_HAVE_HAPPENED = (None, "blocked", UNKNOWN)
 INTERRUPTED = "interrupted"
 
 _DETAIL_CHARACTERS = 500

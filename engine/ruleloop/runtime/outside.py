@@ -9,6 +9,7 @@ from ruleloop.ruleset.model import Ruleset
 from ruleloop.ruleset.steps import Run
 from ruleloop.runtime.codec import digest_value
 from ruleloop.runtime.entries import Outcome
+from ruleloop.runtime.facts import Shelf
 from ruleloop.runtime.libraries import Libraries
 from ruleloop.runtime.runner import Request
 from ruleloop.runtime.toolbox import Toolbox
@@ -20,6 +21,7 @@ class Outside:
         self.store = store
         self.toolbox = Toolbox(rules, store, on_late)
         self.libraries = Libraries(rules)
+        self.shelf = Shelf(store, rules.name)
         self.busy: Counter[str] = Counter()
         self._name = rules.name
         self._picks: dict[str, int] = {}

@@ -8,7 +8,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from ruleloop.language import ANY, fitter, type_at
-from ruleloop.ruleset.model import Ruleset
+from ruleloop.ruleset.model import Memory, Ruleset
 from ruleloop.ruleset.steps import WaitFor, walk
 from ruleloop.runtime.outlines import outline
 from ruleloop.runtime.state import SESSION_SCOPE, TURN_SCOPE, Cell
@@ -20,8 +20,13 @@ class Plan:
     def __init__(self, rules: Ruleset) -> None:
         fields, routes = rules.fields.values(), rules.routes.values()
         self.version = rules.digest[:16]
-        self.homes = {field.name.partition(".")[0]: _SCOPES[field.keep] for field in fields if field.keep != "task"}
+        self.homes = {field.name.partition(".")[0]: _SCOPES[field.keep] for field in fields if field.keep in _SCOPES}
+        # An object is remembered whole, on the terms of whichever of its keys states them.
+        kept = sorted((field for field in fields if field.keep == "user"), key=lambda field: field.memory is not None)
+        self.remembered = {field.name.partition(".")[0]: field.memory or Memory() for field in kept}
         self.extracted = {field.name: field for field in fields if field.extract}
+        self.per = {name: memory.per for name, memory in self.remembered.items() if memory.per}
+        self.watches_reads = bool(self.extracted or self.per)
         self.interrupts = frozenset(route.name for route in routes if route.interrupt)
         self.events = frozenset(step.event for route in routes for step in walk(route.do) if isinstance(step, WaitFor))
         self.outline: Callable[[str], Cell] = cache(lambda route: Cell.of(outline(rules.routes[route])))

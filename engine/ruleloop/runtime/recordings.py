@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ruleloop.errors import MessageError
 from ruleloop.runtime.entries import Closing, Entry, Opening, Turn, read_commit
 from ruleloop.runtime.state import Image
+from ruleloop.runtime.vault import Vault
 from ruleloop.stores import Record, Store
 
 
@@ -24,6 +25,7 @@ class Recording:
     entries: tuple[Entry, ...]
     closing: Closing | None
     after: Image | None
+    vault: Vault | None
 
 
 class Exchange(NamedTuple):
@@ -42,22 +44,27 @@ async def journal_of(store: Store, session: str) -> Sequence[Record]:
     return records
 
 
-def read_recordings(records: Iterable[Record]) -> Iterator[Recording]:
+async def recordings_of(store: Store, session: str) -> Iterator[Recording]:
+    """A session's turns with their masked values in place. Whoever shows one must put it through its `vault`."""
+    return read_recordings(await journal_of(store, session), await Vault.of(store, session))
+
+
+def read_recordings(records: Iterable[Record], vault: Vault | None = None) -> Iterator[Recording]:
     """The turns of a journal, less the first if its start has been pruned."""
     before: Record | None = None
     opening: Opening | None = None
     entries: list[Entry] = []
-    for record in records:
+    for record in map(vault.reveal, records) if vault else records:
         commit = read_commit(record)
         if commit.opening and (before or record.number == 1):
             opening = commit.opening
         entries += commit.entries
         if commit.closing:
             if opening:
-                yield Recording(before, opening, tuple(entries), commit.closing, commit.state)
+                yield Recording(before, opening, tuple(entries), commit.closing, commit.state, vault)
             before, opening, entries = record, None, []
     if opening:
-        yield Recording(before, opening, tuple(entries), None, None)
+        yield Recording(before, opening, tuple(entries), None, None, vault)
 
 
 def read_feed(records: Iterable[Record]) -> list[Turn]:

@@ -57,6 +57,7 @@ async def choose_route(context: Context, text: str, key: str, among: Collection[
     request = RouteRequest(text, guard(context, among))
     opened = scene.progress.open_breakers
     rules_only = any(breaker.then == "rules_only" and breaker.name in opened for breaker in scene.rules.breakers)
+    rules_only |= among is not None and text != scene.opening.heard.text  # No model may see a masked answer.
 
     async def ask() -> list[str] | None:
         answer = await ask_routers(scene.rules, request, rules_only=rules_only)

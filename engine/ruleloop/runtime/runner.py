@@ -27,7 +27,10 @@ _Returned = tuple[Any, BaseException | None]
 
 @dataclass(slots=True)
 class Request:
-    """A call that has passed its contract. `deadline` is the task's, on the monotonic clock."""
+    """A call that has passed its contract. `deadline` is the task's, on the monotonic clock.
+
+    `may_stop` raises if the task was stopped while the call waited to start.
+    """
 
     key: str
     tool: Tool
@@ -38,6 +41,7 @@ class Request:
     env: Env
     deadline: float
     parallel: bool
+    may_stop: Callable[[], Awaitable[None]]
 
 
 class Witness(Protocol):
@@ -95,18 +99,18 @@ class Runner:
             return judge_error(self._rules, tool, request.key, error, secrets.scrub, sent=False)
         if pool and not await self._take_slot(pool, witness):
             return failed(request.key, "timeout", f"Earlier calls of {tool.name} still hold all its threads.", "busy")
+        running = None
         try:
             await witness.before_sending(request)
-        except BaseException:
+            started = time.monotonic()
+            running = pool.start(partial(_run, job)) if pool else asyncio.create_task(_await(job))
+            if not pool:
+                await asyncio.sleep(0)  # An action that is done by then needs no timer.
+            if not running.done() and (overrun := await self._wait(running, request, started)):
+                return overrun
+        finally:
             if pool:
-                pool.slots.release()
-            raise
-        started = time.monotonic()
-        running = pool.start(partial(_run, job)) if pool else asyncio.create_task(_await(job))
-        if not pool:
-            await asyncio.sleep(0)  # An action that is done by then needs no timer.
-        if not running.done() and (overrun := await self._wait(running, request, started)):
-            return overrun
+                pool.give_back(running)
         self._watchdog.learn(time.monotonic() - started)
         return self._judge(request, running.result())
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -11,9 +11,26 @@ from zoneinfo import ZoneInfo
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.entries import Opening
 from ruleloop.runtime.events import Noted, Watcher
+from ruleloop.runtime.facts import Fact
 from ruleloop.runtime.plan import plan_of
 from ruleloop.runtime.seam import Seam
-from ruleloop.runtime.state import Progress, State, Task
+from ruleloop.runtime.state import Cell, Progress, State, Task
+from ruleloop.runtime.vault import Vault
+
+
+def hide(rules: Ruleset, vault: Vault, path: str, value: Any) -> None:
+    """Put in the vault whatever is masked of a field's value."""
+    for masked in rules.masked:
+        if f"{path}.".startswith(f"{masked}."):
+            vault.add(value)
+        elif masked.startswith(f"{path}."):
+            vault.add(dig(value, masked.removeprefix(f"{path}.").split(".")))
+
+
+def dig(value: Any, keys: list[str]) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def zone_of(rules: Ruleset, state: State, stated: str | None) -> ZoneInfo:
@@ -49,6 +66,8 @@ class Scene:
         self.progress = state.progress or Progress()
         self.zone = zone_of(rules, state, opening.zone)
         self.now = datetime.fromtimestamp(opening.now, self.zone)
+        self.facts: Mapping[str, Fact] = {}
+        self.recalled: dict[str, Cell] = {}
         self.deadline = 0.0
         self.yielded = 0.0
         self.quiet_until = 0.0
@@ -64,6 +83,9 @@ class Scene:
             "session": self.session,
             "language": session.language,
         }
+
+    def hide(self, path: str, value: Any) -> None:
+        hide(self.rules, self.state.vault, path, value)
 
     def tag(self, tags: Iterable[str]) -> None:
         self.progress.tags = tuple(dict.fromkeys((*self.progress.tags, *tags)))

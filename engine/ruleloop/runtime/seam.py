@@ -6,16 +6,22 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, Protocol
 
+from msgspec import structs
+
+from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.codec import decode, encode
 from ruleloop.runtime.endings import Halted
-from ruleloop.runtime.entries import Entry, Intent, Outcome, Reading
+from ruleloop.runtime.entries import Change, Entry, Intent, Outcome, Reading
 from ruleloop.runtime.journal import Journal
 from ruleloop.runtime.logs import warn
-from ruleloop.runtime.outcomes import INTERRUPTED, UNKNOWN
+from ruleloop.runtime.outcomes import INTERRUPTED, UNKNOWN, judge_result
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.runner import Request
+from ruleloop.stores import Belonging
 
 Fetch = Callable[[Outside, Journal], Awaitable[Any]]
+
+_QUIET_TICKS = 4
 
 
 class Seam(Protocol):
@@ -25,7 +31,15 @@ class Seam(Protocol):
     async def suggest(self, key: str, ask: Callable[[], Awaitable[Any]]) -> Any:
         """Ask the routers."""
 
+    def look_up(self, key: str, find: Callable[[], Any]) -> Any:
+        """`read`, for what is at hand without waiting."""
+
     async def call(self, request: Request) -> Outcome: ...
+
+    def audit(self, change: Change) -> None: ...
+
+    def keep(self, belongings: Iterable[Belonging]) -> None:
+        """Have these written with the turn's next commit."""
 
     async def before_waiting(self) -> None:
         """The task is about to wait for something that may take a while."""
@@ -48,6 +62,18 @@ class LiveSeam:
         await self.before_waiting()
         return await self.read(key, lambda *_: ask())
 
+    def look_up(self, key: str, find: Callable[[], Any]) -> Any:
+        found = find()
+        if found is not None:
+            self._journal.add(Reading(key, encode(found)))
+        return found
+
+    def audit(self, change: Change) -> None:
+        self._journal.add(change)
+
+    def keep(self, belongings: Iterable[Belonging]) -> None:
+        self._journal.belongings += belongings
+
     async def call(self, request: Request) -> Outcome:
         if request.tool.repeatable:
             await self.before_waiting()
@@ -65,6 +91,7 @@ class LiveSeam:
     async def before_sending(self, request: Request) -> None:
         if request.tool.repeatable:
             return
+        await request.may_stop()
         self._journal.add(Intent(request.key, request.tool.name, encode(request.arguments.ours), request.task))
         if request.parallel:
             await asyncio.sleep(0)  # Lets the other items' intents share the commit.
@@ -82,22 +109,30 @@ class Unrecorded(Exception):
 class RecordedSeam:
     """Answers from one turn's entries, and reaches nothing outside.
 
-    Under another ruleset (`rerouting`), the routers are asked again, and a call may have moved to another step.
+    Under `other_rules`, the routers are asked and the results judged again, and a call may have moved to another step.
     """
 
-    def __init__(self, entries: Iterable[Entry], *, rerouting: bool = False) -> None:
+    def __init__(self, entries: Iterable[Entry], *, other_rules: Ruleset | None = None) -> None:
         entries = tuple(entries)
-        self._rerouting = rerouting
+        self._other_rules = other_rules
+        self._waiting: set[int] = set()
         self._readings = {entry.key: entry for entry in entries if isinstance(entry, Reading)}
         self._outcomes = {entry.key: entry for entry in entries if isinstance(entry, Outcome)}
+        self._order = {key: number for number, key in enumerate(self._outcomes)}
         self.calls_left = {entry.key: entry for entry in entries if isinstance(entry, Intent)}
 
     async def read(self, key: str, fetch: Fetch) -> Any:
+        return self._recorded(key)
+
+    def look_up(self, key: str, find: Callable[[], Any]) -> Any:
+        return self._recorded(key)
+
+    def _recorded(self, key: str) -> Any:
         reading = self._readings.get(key)
         return decode(reading.json) if reading else None
 
     async def suggest(self, key: str, ask: Callable[[], Awaitable[Any]]) -> Any:
-        return await ask() if self._rerouting else await self.read(key, lambda *_: ask())
+        return await ask() if self._other_rules else self._recorded(key)
 
     async def call(self, request: Request) -> Outcome:
         def is_same(intent: Intent) -> bool:
@@ -105,15 +140,35 @@ class RecordedSeam:
 
         key, intent = request.key, self.calls_left.get(request.key)
         if intent is None or not is_same(intent):
-            moved = next(filter(is_same, self.calls_left.values()), None) if self._rerouting else None
+            moved = next(filter(is_same, self.calls_left.values()), None) if self._other_rules else None
             # Only a call that was never sent has an outcome and no intent.
             key = moved.key if moved else "" if intent else key
-        if key in self._outcomes:
+        if outcome := self._outcomes.get(key):
             self.calls_left.pop(key, None)
-            return self._outcomes[key]
+            if request.parallel:
+                await self._in_recorded_order(self._order[key])
+            if self._other_rules is None or outcome.reason:
+                return outcome
+            judged = judge_result(self._other_rules, request.tool, key, outcome.value, request.env, lambda kept: kept)
+            return structs.replace(judged, tags=tuple(dict.fromkeys(outcome.tags + judged.tags)))
         if request.parallel and any(outcome.error == INTERRUPTED for outcome in self._outcomes.values()):
             raise Halted
         raise Unrecorded(request, intent)
 
+    async def _in_recorded_order(self, number: int) -> None:
+        """Parallel items go on in the order in which their calls ended, once each has had time to reach its call."""
+        self._waiting.add(number)
+        quiet = 0
+        while quiet < _QUIET_TICKS:
+            await asyncio.sleep(0)
+            quiet = quiet + 1 if min(self._waiting) == number else 0
+        self._waiting.remove(number)
+
     async def before_waiting(self) -> None:
         """There is nothing to commit."""
+
+    def audit(self, change: Change) -> None:
+        """A replay writes nothing."""
+
+    def keep(self, belongings: Iterable[Belonging]) -> None:
+        """A replay writes nothing."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ruleloop.language import EvaluationError, Unknown
+from contextlib import suppress
+
+from ruleloop.language import EvaluationError
 from ruleloop.ruleset.phrases import SAYS
 from ruleloop.ruleset.steps import Wording
 from ruleloop.runtime.context import Context
@@ -19,8 +21,11 @@ def say(context: Context, text: str, lane: Lane = ()) -> None:
     if scene.rules.output_filters:
         scan = scene.rules.output_filters.scan(text)
         scene.tag(scan.tags)
-        if scan.blocked_by:
-            raise Ended(blocked(scan.blocked_by, "a reply"))
+        blocked_by, said = scan.blocked_by, scene.state.said
+        if not blocked_by and said and said[-1].lane == lane:  # A term may run on from the reply before.
+            blocked_by = scene.rules.output_filters.scan(f"{said[-1].text}\n{text}").blocked_by
+        if blocked_by:
+            raise Ended(blocked(blocked_by, "a reply"))
         text = scan.text
     _add(context, text, lane)
 
@@ -29,20 +34,24 @@ def blocked(name: str, what: str) -> Ending:
     return Ending("blocked", None, name, f'The filter "{name}" blocked {what}.')
 
 
+def wording_or_phrase(context: Context, phrase: str, wording: Wording | None = None) -> str:
+    """The text of `wording`, or else of one of the engine's phrases. Neither may ask for what it lacks."""
+    language = context.scene.state.session.language
+    for each in filter(None, (wording, context.scene.rules.phrases.says[phrase])):
+        with suppress(EvaluationError):
+            if isinstance(text := each.in_language(language).evaluate(context, context.env), str):
+                return text
+    return SAYS[phrase][language]
+
+
 def say_phrase(context: Context, phrase: str, wording: Wording | None = None) -> None:
-    """Say one of the engine's phrases, or `wording` in its place. What cannot be said gives way to the default."""
+    """What an output filter blocks gives way to the default phrase."""
     scene = context.scene
     language = scene.state.session.language
-    try:
-        text = (wording or scene.rules.phrases.says[phrase]).in_language(language).evaluate(context, context.env)
-    except EvaluationError:
-        text = None
-    if text is not None and not isinstance(text, Unknown):
-        scan = scene.rules.output_filters.scan(text)
-        # A refusal may well name what it refuses. Only a value put into it could be a leak.
-        if not scan.blocked or (wording and wording.in_language(language).constant):
-            return _add(context, scan.text)
-    return _add(context, SAYS[phrase][language])
+    scan = scene.rules.output_filters.scan(wording_or_phrase(context, phrase, wording))
+    # A refusal may well name what it refuses. Only a value put into it could be a leak.
+    is_safe = not scan.blocked or (wording and wording.in_language(language).constant)
+    _add(context, scan.text if is_safe else SAYS[phrase][language])
 
 
 def say_refusal(context: Context, filter_name: str | None) -> None:
@@ -62,7 +71,7 @@ def in_order(said: list[Said]) -> list[str]:
 
 def _add(context: Context, text: str, lane: Lane = ()) -> None:
     scene = context.scene
-    if text:
+    if text := scene.state.vault.star(text):
         scene.state.said.append(Said(text, lane))
         if scene.watch:
             scene.watch(Replied(context.task.id, text))

@@ -9,6 +9,7 @@ from msgspec import Raw, Struct, json
 
 from ruleloop.runtime.codec import NULL, decode, encode
 from ruleloop.runtime.endings import Ending
+from ruleloop.runtime.vault import Vault
 
 SESSION_SCOPE = "session"
 TURN_SCOPE = "turn"
@@ -18,15 +19,11 @@ _encode = json.Encoder().encode
 
 
 class Cell(Struct, array_like=True, omit_defaults=True, dict=True):
-    """A value and who set it. `parts` holds the sources of keys that someone else set afterwards.
-
-    In a delta, `call` stands in for a value that is the result of that call, so that it is not stored twice.
-    """
+    """A value and who set it. `parts` holds the sources of keys that someone else set afterwards."""
 
     json: Raw
     source: str = "rule"
     parts: dict[str, str] | None = None
-    call: str | None = None
 
     @classmethod
     def of(cls, value: Any, source: str = "rule", parts: dict[str, str] | None = None) -> Cell:
@@ -67,20 +64,25 @@ class Frame(Struct, array_like=True, omit_defaults=True):
     branch: str | None = None
     streak: Streak | None = None
     items: list[int] | None = None
+    started: int = 0
     until: float | None = None
     approval: Approval | None = None
 
     def advance(self) -> None:
         self.index += 1
-        self.round = 0
+        self.round = self.started = 0
         self.branch = self.streak = self.items = self.until = self.approval = None
 
 
-class Question(Struct, frozen=True):
-    """An open question: for a `field`, or else for a yes. `scopes` are those of the step that asked."""
+class Question(Struct, frozen=True, omit_defaults=True):
+    """An open question: for a `field`, or else for a yes.
+
+    `scopes` are those of the step that asked, and `options` the labels and values that it listed.
+    """
 
     field: str | None
     scopes: tuple[str, ...]
+    options: Raw = NULL
 
 
 class Alarm(Struct, frozen=True):
@@ -106,6 +108,7 @@ class Task(Struct, omit_defaults=True):
     inbox: tuple[tuple[str, Raw], ...] = ()
     read: frozenset[str] = frozenset()
     unclear: frozenset[str] = frozenset()
+    offered: frozenset[str] = frozenset()
     acted: bool = False
     spent: float = 0.0
     stop: Ending | None = None
@@ -120,11 +123,25 @@ class Unsettled(Struct, frozen=True):
     arguments: Raw
 
 
-class Session(Struct, omit_defaults=True):
-    """`skew` is how far the clock of its messages is from the real one. `asked` is the last record with a question."""
+class Offer(Struct, frozen=True):
+    """A value that the user gave, and the question that must get a yes before it is remembered."""
 
+    field: str
+    per: Raw
+    json: Raw
+    question: str
+
+
+class Session(Struct, omit_defaults=True):
+    """`name` and `version` are its ruleset's. It is `claimed` once it is known whose it is, if anyone's.
+
+    `skew` is how far the clock of its messages is from the real one. `asked` is the last record with a question.
+    """
+
+    name: str = ""
+    version: str = ""
     user: str | None = None
-    ruleset: str = ""
+    claimed: bool = False
     language: str = "en"
     zone: str | None = None
     skew: float = 0.0
@@ -134,6 +151,8 @@ class Session(Struct, omit_defaults=True):
     tasks_started: int = 0
     history_after: int = 0
     unsettled: tuple[Unsettled, ...] = ()
+    offers: tuple[Offer, ...] = ()
+    offering: bool = False
 
 
 class Progress(Struct, omit_defaults=True):
@@ -174,7 +193,8 @@ class Image(Struct, omit_defaults=True):
 class State:
     """The ids of a task's frames and scopes start with its key and a colon."""
 
-    def __init__(self) -> None:
+    def __init__(self, vault: Vault | None = None) -> None:
+        self.vault = Vault() if vault is None else vault
         self.session = Session()
         self.progress: Progress | None = None
         self.tasks: dict[str, Task] = {}

@@ -47,6 +47,8 @@ async def _set(step: steps.Set, at: Cursor) -> None:
     """Each value sees those before it, but none is written until all are known: a question enters the step again."""
     facts, values = at.context, {}
     for path, template in step.values.items():
+        if (per := at.scene.plan.per.get(path.partition(".")[0])) and facts.at(per) is None:
+            at.need((per,))
         values[path] = at.fitted(path, at.value(template, facts))
         if len(values) < len(step.values):
             facts = facts.supposing(path, values[path])
@@ -55,7 +57,10 @@ async def _set(step: steps.Set, at: Cursor) -> None:
 
 
 async def _forget(step: steps.Forget, at: Cursor) -> None:
-    at.context.write(step.field, None, "rule")
+    """An answer was written through to the task, so it is forgotten there too."""
+    if step.field.partition(".")[0] in at.scene.plan.per:
+        at.read((step.field,))
+    (at.context.write if at.context.isolated else at.context.write_through)(step.field, None, "rule")
     at.task.read -= {name for name in at.task.read if f"{name}.".startswith(f"{step.field}.")}
 
 

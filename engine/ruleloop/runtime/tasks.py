@@ -11,6 +11,7 @@ from ruleloop.runtime.context import ROUTE, TEXT, Context, root_frame
 from ruleloop.runtime.cursor import Cursor
 from ruleloop.runtime.endings import Ended, Ending, Halted, Rerouted, Suspended, escalation
 from ruleloop.runtime.events import Routed, Stopped
+from ruleloop.runtime.offers import collect_offers
 from ruleloop.runtime.outlines import same_steps
 from ruleloop.runtime.routing import choose_route, guard
 from ruleloop.runtime.scene import Scene
@@ -50,6 +51,7 @@ async def work(scene: Scene, task: Task) -> None:
         task.spent = round(scene.rules.limits.task_timeout - (scene.deadline - time.monotonic()), 3)
         if task.status == "ready" and not task.paused:
             task.status = "sleeping"
+            collect_offers(context)
         return report(scene, task, waiting(task))
 
 
@@ -76,6 +78,8 @@ def finish(context: Context, ending: Ending) -> None:
         say_refusal(context, ending.error)
     elif ending.status == "cancelled" and not scene.state.said:
         say_phrase(context, "cancelled")
+    if ending.status == "resolved" and scene.plan.remembered:
+        collect_offers(context)
     report(scene, context.task, ending)
     scene.state.drop_task(context.task)
 

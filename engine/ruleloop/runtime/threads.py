@@ -17,7 +17,8 @@ THREADS = 64
 class Pool:
     """Unlike the standard pool's, these threads are daemons: an action that hangs cannot keep the process alive.
 
-    Take one of the `slots` before `start`. It comes back when the action returns, however long after its time-out.
+    Take one of the `slots` before `start`. The caller gives it back,
+    and so knows the outcome before the next call can start.
     """
 
     def __init__(self, name: str) -> None:
@@ -26,16 +27,23 @@ class Pool:
         self._loop = asyncio.get_running_loop()
         self._jobs: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None] = SimpleQueue()
         self._threads = 0
-        self._busy = 0
+        self._running: dict[asyncio.Future[Any], bool] = {}
 
     def start(self, job: Callable[[], Any]) -> asyncio.Future[Any]:
-        if self._busy == self._threads:
+        if len(self._running) == self._threads:
             Thread(target=self._work, name=f"ruleloop {self._name}", daemon=True).start()
             self._threads += 1
-        self._busy += 1
         done = self._loop.create_future()
+        self._running[done] = False
         self._jobs.put((partial(copy_context().run, job), done))
         return done
+
+    def give_back(self, done: asyncio.Future[Any] | None) -> None:
+        """An action that is still running keeps its slot until it returns."""
+        if done in self._running:
+            self._running[done] = True
+        else:
+            self.slots.release()
 
     def close(self) -> None:
         for _ in range(self._threads):
@@ -48,7 +56,7 @@ class Pool:
                 self._loop.call_soon_threadsafe(self._finish, done, result)
 
     def _finish(self, done: asyncio.Future[Any], result: Any) -> None:
-        self._busy -= 1
-        self.slots.release()
+        if self._running.pop(done):
+            self.slots.release()
         if not done.cancelled():
             done.set_result(result)

@@ -13,6 +13,7 @@ from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.circuits import Circuit
 from ruleloop.runtime.codec import digest_value
 from ruleloop.runtime.entries import Outcome
+from ruleloop.runtime.facts import owner_of
 from ruleloop.runtime.logs import warn
 from ruleloop.runtime.outcomes import failed
 from ruleloop.runtime.runner import Request, Runner, Witness
@@ -50,15 +51,15 @@ class Toolbox:
     async def _cached(self, request: Request, runner: Runner, witness: Witness, seconds: float) -> Outcome:
         tool, now = request.tool, request.env.now.timestamp()
         shared = tool.action and not tool.action.sees_caller
-        owner = None if shared else (request.user, None if request.user else request.session)
-        key = "cache:" + digest_value(self._rules.digest, tool.name, request.arguments.theirs, owner)
+        owner = owner_of(request.user, request.session)
+        key = "cache:" + digest_value(self._rules.digest, tool.name, request.arguments.theirs, shared or owner)
         if kept := await self._store.get(key):
             at, outcome = _decode_cached(kept)
             if abs(now - at) < seconds:
                 return structs.replace(outcome, key=request.key, attempts=0, cached=True)
         outcome = await self._guarded(request, runner, witness)
         if not outcome.reason:
-            await self._store.put(key, json.encode((now, outcome)), seconds)
+            await self._store.put(key, json.encode((now, outcome)), seconds, owner)
         return outcome
 
     async def _guarded(self, request: Request, runner: Runner, witness: Witness) -> Outcome:

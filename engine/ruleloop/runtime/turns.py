@@ -13,6 +13,7 @@ from ruleloop.runtime.context import Context
 from ruleloop.runtime.cursor import Cursor
 from ruleloop.runtime.endings import Ended, Ending
 from ruleloop.runtime.entries import Heard, Turn
+from ruleloop.runtime.offers import answer_offer, put_offer
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import blocked, in_order, say_phrase, say_refusal
 from ruleloop.runtime.state import Task
@@ -30,10 +31,10 @@ _RECEIVERS = {
 }
 
 
-async def take_turn(scene: Scene, *, later: bool) -> Turn:
-    """Nobody is waiting for the reply of a `later` turn, so it also goes to the tool in `routing.notify`."""
+async def take_turn(scene: Scene, *, notifies: bool) -> Turn:
+    """A turn that `notifies` has nobody waiting for it, and so gives its reply to the tool in `routing.notify`."""
     state, progress = scene.state, scene.progress
-    if state.session.ruleset != scene.plan.version:
+    if state.session.version != scene.plan.version:
         refit(scene)
     if state.progress is None:
         state.progress = progress
@@ -43,8 +44,10 @@ async def take_turn(scene: Scene, *, later: bool) -> Turn:
         await breakers.count(scene)
         progress.counted = True
         await _work(scene)
+    if state.session.offers and scene.opening.cause == "message":
+        put_offer(_taskless(scene))
     turn = _compose(scene)
-    if later and turn.reply and scene.rules.routing.notify:
+    if notifies and turn.reply and scene.rules.routing.notify:
         await _notify(scene, scene.rules.routing.notify, turn)
     if progress.asked:
         state.session.active = scene.opening.now
@@ -54,15 +57,15 @@ async def take_turn(scene: Scene, *, later: bool) -> Turn:
 async def _receive(scene: Scene) -> None:
     session, opening, progress = scene.state.session, scene.opening, scene.progress
     heard = opening.heard
-    if not session.turns:
-        session.user = opening.user
+    if not session.claimed:
+        session.user, session.claimed = opening.user, bool(opening.user) or opening.cause == "message"
     session.turns += 1
     session.zone, session.skew = opening.zone or session.zone, opening.skew
     lapse(scene)
     if opening.cause != "message":
         return _RECEIVERS[opening.cause](scene)
     # An answer in Latin letters, such as "ok" or a name, does not end a conversation in Chinese.
-    if heard.language and (heard.language != "en" or not scene.state.asking):
+    if heard.language and (heard.language != "en" or not (scene.state.asking or heard.word)):
         session.language = heard.language
     if scene.rules.breakers and not await breakers.admit(scene):
         opening.heard = Heard(withheld=True, language=heard.language)
@@ -73,6 +76,8 @@ async def _receive(scene: Scene) -> None:
         progress.ending = blocked(heard.blocked_by, "the message")
         return say_refusal(_taskless(scene), heard.blocked_by)
     session.active = opening.now
+    if session.offering and not scene.state.asking and answer_offer(_taskless(scene)):
+        return None
     return await arrivals.receive_text(scene)
 
 
@@ -87,15 +92,17 @@ def _compose(scene: Scene) -> Turn:
     reply = "\n".join(in_order(state.said))
     ending = progress.ending or Ending("waiting" if state.tasks else "resolved")
     if len(state.said) > 1 and scene.rules.output_filters and ending.status != "blocked":
-        # Each reply has passed alone, but a term may run from one into the next.
+        # A term may run from one reply into the next, in an order that is known only now.
         scan = scene.rules.output_filters.scan(reply)
         reply = scan.text
         if scan.blocked_by:
-            if progress.asked and state.asking:
-                state.drop_task(state.asking)
+            for task in list(state.tasks.values()):
+                if task.id == progress.subject or (progress.asked and task is state.asking):
+                    state.drop_task(task)
             say_refusal(_taskless(scene), scan.blocked_by)
             reply, ending = state.said.pop().text, blocked(scan.blocked_by, "the reply")
-    return Turn(scene.session, progress.subject, progress.route, reply, ending.status, ending.reason, ending.detail)
+    detail = ending.detail and state.vault.star(ending.detail)
+    return Turn(scene.session, progress.subject, progress.route, reply, ending.status, ending.reason, detail)
 
 
 async def _notify(scene: Scene, tool: str, turn: Turn) -> None:
@@ -105,7 +112,7 @@ async def _notify(scene: Scene, tool: str, turn: Turn) -> None:
     scene.deadline = time.monotonic() + scene.rules.limits.task_timeout
     step = Call(place=Place(""), source="", tool=tool)
     try:
-        await call(step, Cursor.at_root(context, HANDLERS, ""), context, offered=offered)
+        await call(step, Cursor.at_root(context, HANDLERS, ""), context, offered)
     except Ended as ended:
         scene.note(None, f"The reply stays in the feed: {tool} did not take it ({ended.ending.reason}).")
     scene.state.drop_task(context.task)

@@ -33,6 +33,7 @@ def lapse(scene: Scene) -> None:
             if state.cell(task.key, name) is None:
                 state.put(task.key, name, cell)
     state.drop_scope(SESSION_SCOPE)
+    state.session.offers, state.session.offering = (), False
 
 
 def refit(scene: Scene) -> None:
@@ -44,10 +45,11 @@ def refit(scene: Scene) -> None:
                 field = rules.fields.get(name)
                 try:
                     value = None if field and field.constant else scene.plan.fitter(name)(cell.value, scene.zone)
+                    scene.hide(name, value)
                     state.put(scope, name, Cell.of(value, cell.source, cell.parts))
                 except Misfit:
                     state.put(scope, name, EMPTY)
-    state.session.ruleset = scene.plan.version
+    state.session.name, state.session.version = rules.name, scene.plan.version
 
 
 def abandon(scene: Scene, call: Intent) -> Outcome:
@@ -56,5 +58,6 @@ def abandon(scene: Scene, call: Intent) -> Outcome:
     scene.state.session.unsettled += (Unsettled(call.key, call.tool, call.arguments),)
     scene.progress.tool_errors += 1
     if task := scene.state.tasks.get(call.task or ""):
+        task.acted = True
         task.stop = escalation(UNKNOWN, detail, INTERRUPTED)
     return failed(call.key, UNKNOWN, detail, INTERRUPTED)

@@ -12,6 +12,7 @@ from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.codec import encode
 from ruleloop.runtime.entries import Cause, Closing, Opening, Turn, read_commit
 from ruleloop.runtime.events import Event, Watcher
+from ruleloop.runtime.facts import owner_of
 from ruleloop.runtime.journal import Journal
 from ruleloop.runtime.logs import log_watcher, warn
 from ruleloop.runtime.messages import Message, new_seed
@@ -21,6 +22,7 @@ from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.seam import LiveSeam
 from ruleloop.runtime.turns import take_turn
 from ruleloop.runtime.upkeep import abandon, next_due
+from ruleloop.runtime.vault import Vault
 from ruleloop.stores import Lease
 
 
@@ -33,6 +35,7 @@ class Visit:
         outside: Outside,
         session: str,
         lease: Lease,
+        vault: Vault,
         watch: Watcher | None,
         on_due: Callable[[float], None],
     ) -> None:
@@ -42,22 +45,22 @@ class Visit:
         self._lease = lease
         self._watch = watch
         self._on_due = on_due
-        self._journal = Journal(lease, session, rules.name, lease.records)
+        self._journal = Journal(lease, session, rules.name, lease.records, vault)
+        if (name := self._journal.state.session.name) not in ("", rules.name):
+            raise MessageError(f'Session "{session}" belongs to the ruleset "{name}", and this is "{rules.name}".')
 
     async def answer(self, message: Message) -> Turn:
-        session = self._journal.state.session
-        if session.turns and message.user != session.user and (message.user or message.event is None):
+        session, interrupted = self._journal.state.session, self._journal.opening
+        if session.claimed and message.user != session.user and (message.user or message.event is None):
             raise MessageError(f'Session "{self._session}" belongs to another user.')
-        opening = message.opening(self._rules, self._journal.state)
-        digests = message.digests(opening) if message.id else []
-        interrupted = self._journal.opening
         if interrupted and message.id and interrupted.id == message.id:
             await self._recover(later=interrupted.cause == "event")
-        if message.id and self._journal.number and (first := await self._first_answer(message.id, digests)):
+        if message.id and self._journal.number and (first := await self._first_answer(message.id, message)):
             return first
+        opening = message.opening(self._rules, self._journal.state)
         if await self._catch_up(opening.now, opening.skew):
             opening = message.opening(self._rules, self._journal.state)  # The open question may now be another.
-        opening.digest = digests[0] if digests else None
+        opening.digest = message.digest(self._rules, opening) if message.id else None
         opening.early = self._lease.arrived_after < self._journal.state.session.asked
         return await self._take(opening, later=bool(message.event), release=True)
 
@@ -80,10 +83,10 @@ class Visit:
         opening = Opening(cause, time.time() + skew, skew, seed=new_seed(), name=name, data=encode(data))
         return await self._take(opening, later=True, release=True)
 
-    async def _first_answer(self, message_id: str, digests: list[str]) -> Turn | None:
+    async def _first_answer(self, message_id: str, message: Message) -> Turn | None:
         record = await self._lease.answer(message_id)
         closing = record and read_commit(record).closing
-        if closing and closing.digest not in digests:
+        if closing and closing.digest and not message.has_digest(closing.digest):
             raise MessageError(f'The id "{message_id}" was used in this session for other text or fields.')
         return closing.turn if closing else None
 
@@ -107,21 +110,28 @@ class Visit:
         watch = _both(self._watch, log_watcher(self._session))
         seam = LiveSeam(outside, journal)
         scene = Scene(rules, self._session, state, opening, seam, watch, explains=bool(self._watch), busy=outside.busy)
+        if scene.plan.remembered:
+            scene.facts = await outside.shelf.facts(owner_of(state.session.user or opening.user, self._session))
         for call in journal.open_calls.values():
             journal.add(abandon(scene, call))
 
-        turn = structs.replace(await take_turn(scene, later=later), number=journal.number + 1)
+        # An operator can cancel without the ruleset's plugins. The reply then stays in the feed.
+        notifies = bool(later and rules.routing.notify and rules.tools[rules.routing.notify].action)
+        turn = structs.replace(await take_turn(scene, notifies=notifies), number=journal.number + 1)
 
         if scene.progress.asked:
             state.session.asked = turn.number
         due = next_due(state, rules.limits.idle)
         real_due = None if due is None else due - state.session.skew
+        lapses = time.time() + rules.limits.idle
         milliseconds = round((time.perf_counter() - started) * 1000, 1)
-        record = await journal.close(Closing(turn, milliseconds, opening.digest, later), real_due, release=release)
+        record = await journal.close(
+            Closing(turn, milliseconds, opening.digest, later, notifies), real_due, lapses, release=release
+        )
         if real_due is not None:
             self._on_due(real_due)
         if not release:
-            self._journal = Journal(self._lease, self._session, rules.name, [record])
+            self._journal = Journal(self._lease, self._session, rules.name, [record], state.vault)
         return turn
 
 

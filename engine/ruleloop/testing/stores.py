@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ruleloop.errors import StoreError
-from ruleloop.stores import Record, SessionSummary, Store
+from ruleloop.stores import Belonging, Record, SessionSummary, Store, of_session, of_user
 
 _Suite = TypeVar("_Suite", bound="StoreSuite")
 
@@ -148,6 +148,7 @@ class StoreSuite(ABC):
     async def test_due_sessions_come_earliest_first(self, store: Store, other: Store) -> None:
         for session, due in [("b", 20.0), ("a", 10.0), ("later", 99.0), ("done", 1.0), ("done", None)]:
             await _write(store, _summary(session, due=due))
+        await (await store.acquire("busy")).commit(Record(1, 1.0, "{}"), _summary("busy", due=15.0))
         await _write(store, _summary("foreign", due=1.0, ruleset="bank"))
         assert [summary.session for summary in await other.due("shop", 20.0, 10)] == ["a", "b"]
         assert [summary.session for summary in await other.due("shop", 20.0, 1)] == ["a"]
@@ -157,7 +158,7 @@ class StoreSuite(ABC):
         old = [Record(number, 1.0, "{}", closes=number != 2) for number in (1, 2, 3)]
         recent = Record(4, 100.0, "{}", closes=True)
         await _write(store, _summary("ended", updated=1.0), *old)
-        await _write(store, _summary("open", updated=1.0, open=True), *old)
+        await _write(store, _summary("open", updated=1.0, needed_until=float("inf")), *old)
         await _write(store, _summary("active"), *old, recent)
         assert await other.prune(50.0) == 7
         assert [list(await store.journal(name)) for name in ("ended", "open", "active")] == [
@@ -166,6 +167,34 @@ class StoreSuite(ABC):
             [old[2], recent],
         ]
         assert await store.summary("ended") is None
+
+    @_with_stores
+    async def test_belongings_change_with_their_commit(self, store: Store, other: Store) -> None:
+        mine = [Belonging(of_user("u1"), key, key.upper()) for key in ("a 1", "a 2", "a%", "b")]
+        lease = await store.acquire("s")
+        await lease.commit(Record(1, 1.0, "{}"), _summary("s"), belongings=mine, release=True)
+        await asyncio.gather(
+            lease.commit(Record(2, 1.0, "{}"), belongings=[mine[3]._replace(value="lost")]), return_exceptions=True
+        )
+        assert await other.belongings(of_user("u1"), "a ") == {"a 1": "A 1", "a 2": "A 2"}
+        await store.change([Belonging(of_user("u1"), "a ", None)])
+        assert await other.belongings(of_user("u1")) == {"a%": "A%", "b": "B"}
+        assert await other.belongings(of_user("u2")) == {}
+
+    @_with_stores
+    async def test_erasing_takes_all_that_is_one_users(self, store: Store, other: Store) -> None:
+        for user in ("u1", "u2"):
+            await _write(store, _summary(f"s-{user}", user=user))
+            await store.change([Belonging(owner, "key", "value") for owner in (of_user(user), of_session(f"s-{user}"))])
+            await store.put(user, b"cached", 60, of_user(user))
+            await store.count(user, 1.0, 0.0, 60, of_user(user))
+        await other.erase("u1")
+        await other.compact()
+        for user, left in [("u1", 0), ("u2", 1)]:
+            owned = [await store.belongings(owner) for owner in (of_user(user), of_session(f"s-{user}"))]
+            kept = [await store.journal(f"s-{user}"), await store.sessions(user=user), await store.get(user), *owned]
+            assert [bool(each) for each in kept] == [bool(left)] * 5
+            assert await store.count(user, 1.0, 0.0, 60) == left + 1
 
     @_with_stores
     async def test_values_are_kept_until_they_expire(self, store: Store, other: Store) -> None:

@@ -8,10 +8,11 @@ that began or closed its latest turn.
 from __future__ import annotations
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ruleloop import Record
+from ruleloop import Record, of_session
 
 
 class Link(NamedTuple):
@@ -46,12 +47,24 @@ def answer(db: sqlite3.Connection, session: str, message_id: str) -> Record | No
 
 
 def prune(db: sqlite3.Connection, session: str, before: float) -> int:
-    links = links_back(db, last_link(db, session))
-    query = """DELETE FROM sessions WHERE session = :session AND updated < :before AND NOT open
+    query = """SELECT 1 FROM sessions WHERE session = :session AND updated < :before AND needed_until < :now
         AND NOT EXISTS (SELECT 1 FROM leases WHERE session = :session)"""
-    if not db.execute(query, {"session": session, "before": before}).rowcount:
-        # The last old snapshot stays: it is the state that the next turn started from.
-        next((link for link in links if link.record.closes and link.record.at < before), None)
+    if db.execute(query, {"session": session, "before": before, "now": time.time()}).fetchone():
+        return drop_session(db, session)
+    links = links_back(db, last_link(db, session))
+    # The last old snapshot stays: it is the state that the next turn started from.
+    next((link for link in links if link.record.closes and link.record.at < before), None)
+    return _drop(db, links)
+
+
+def drop_session(db: sqlite3.Connection, session: str) -> int:
+    dropped = _drop(db, links_back(db, last_link(db, session)))
+    db.execute("DELETE FROM sessions WHERE session = ?", (session,))
+    db.execute("DELETE FROM belongings WHERE owner = ?", (of_session(session),))
+    return dropped
+
+
+def _drop(db: sqlite3.Connection, links: Iterator[Link]) -> int:
     return db.executemany("DELETE FROM journal WHERE id = ?", [(link.id,) for link in links]).rowcount
 
 

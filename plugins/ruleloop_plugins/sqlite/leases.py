@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
-from ruleloop import Record, SessionSummary, StoreError
-from ruleloop_plugins.sqlite import chains
+from ruleloop import Belonging, Record, SessionSummary, StoreError
+from ruleloop_plugins.sqlite import chains, owners
 from ruleloop_plugins.sqlite.chains import Link
 from ruleloop_plugins.sqlite.database import Database
 from ruleloop_plugins.sqlite.holders import Holder
@@ -82,6 +82,7 @@ class SqliteLease:
         *,
         answers: str | None = None,
         release: bool = False,
+        belongings: Sequence[Belonging] = (),
     ) -> None:
         line, last = self._line, self._last
         repeated = last and last.record.number == record.number
@@ -93,12 +94,14 @@ class SqliteLease:
                 return None
             if summary:
                 db.execute(_SUMMARISE, (*summary, appended.lastrowid))
+            if belongings:
+                owners.change(db, belongings)
             if release:
                 self._drop_ticket(db)
             return appended.lastrowid
 
         if line.length == 1 and line.database.is_idle:
-            written = await line.database.write_alone(write, one_statement=not (summary or release))
+            written = await line.database.write_alone(write, one_statement=not (summary or release or belongings))
         else:
             written = await line.database.write(write, synced=True)
         if written is None:

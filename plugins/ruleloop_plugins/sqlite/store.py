@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from ruleloop import Lease, Record, SessionSummary, StoreError
-from ruleloop_plugins.sqlite import chains
+from ruleloop import Belonging, Lease, Record, SessionSummary, StoreError
+from ruleloop_plugins.sqlite import chains, owners
 from ruleloop_plugins.sqlite.database import Database
 from ruleloop_plugins.sqlite.format import migrate, pending_migrations
 from ruleloop_plugins.sqlite.holders import Holder
 from ruleloop_plugins.sqlite.leases import Line, SqliteLease
 
 _SUMMARY = ", ".join(SessionSummary._fields)
+_CONTAINS = r"session IN (SELECT session FROM journal WHERE body LIKE ? ESCAPE '\')"
 _PRUNE_SESSIONS = 200
 
 
@@ -86,16 +88,20 @@ class SqliteStore:
         containing: str | None = None,
         limit: int | None = None,
     ) -> Sequence[SessionSummary]:
-        query = rf"""SELECT {_SUMMARY} FROM sessions WHERE (? IS NULL OR status = ?) AND (? IS NULL OR user = ?)
-            AND (? IS NULL OR session IN (SELECT session FROM journal WHERE body LIKE ? ESCAPE '\'))
-            ORDER BY updated DESC LIMIT coalesce(?, -1)"""
-        like = "%{}%".format(re.sub(r"[%_\\]", r"\\\g<0>", containing or ""))
-        rows = await self._select(query, status, status, user, user, containing, like, limit)
+        like = containing and "%{}%".format(re.sub(r"[%_\\]", r"\\\g<0>", containing))
+        wanted = {"status = ?": status, "user = ?": user, _CONTAINS: like}
+        given = {test: value for test, value in wanted.items() if value is not None}
+        query = f"SELECT {_SUMMARY} FROM sessions WHERE {' AND '.join(given) or 1} ORDER BY updated DESC LIMIT ?"
+        rows = await self._select(query, *given.values(), -1 if limit is None else min(limit, 2**62))
         return [SessionSummary(*row) for row in rows]
 
     async def due(self, ruleset: str, by: float, limit: int) -> Sequence[SessionSummary]:
         query = f"SELECT {_SUMMARY} FROM sessions WHERE ruleset = ? AND due <= ? ORDER BY due LIMIT ?"
-        return [SessionSummary(*row) for row in await self._select(query, ruleset, by, limit)]
+        due = [SessionSummary(*row) for row in await self._select(query, ruleset, by, limit)]
+        holders = await self._select("SELECT session, holder FROM leases") if due else []
+        alive = set(filter(self._line.holder.is_alive, {holder for _, holder in holders}))
+        busy = {session for session, holder in holders if holder in alive}
+        return [summary for summary in due if summary.session not in busy]
 
     async def prune(self, before: float) -> int:
         pruned, last = 0, ""
@@ -106,26 +112,39 @@ class SqliteStore:
             last = sessions[-1]
         return pruned
 
+    async def belongings(self, owner: str, prefix: str = "") -> Mapping[str, str]:
+        return await self._database.run(lambda db: owners.read(db, owner, prefix))
+
+    async def change(self, belongings: Sequence[Belonging]) -> None:
+        await self._database.write(lambda db: owners.change(db, belongings), synced=True)
+
+    async def erase(self, user: str) -> None:
+        await self._database.write(lambda db: owners.erase(db, user), synced=True)
+
+    async def compact(self) -> None:
+        if self._path:
+            await asyncio.to_thread(owners.compact, str(self._path))
+
     async def get(self, key: str) -> bytes | None:
         query = "SELECT value FROM kept WHERE key = ? AND (expires IS NULL OR expires > ?)"
         rows = await self._select(query, key, time.time())
         return rows[0][0] if rows else None
 
-    async def put(self, key: str, value: bytes, keep: float | None = None) -> None:
+    async def put(self, key: str, value: bytes, keep: float | None = None, owner: str | None = None) -> None:
         def write(db: sqlite3.Connection) -> None:
             now = time.time()
             db.execute("DELETE FROM kept WHERE expires < ?", (now,))
-            db.execute("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", (key, value, keep and now + keep))
+            db.execute("INSERT OR REPLACE INTO kept VALUES (?, ?, ?, ?)", (key, value, keep and now + keep, owner))
 
         await self._database.write(write)
 
-    async def count(self, key: str, at: float, since: float, keep: float) -> int:
+    async def count(self, key: str, at: float, since: float, keep: float, owner: str | None = None) -> int:
         def write(db: sqlite3.Connection) -> int:
             now = time.time()
             db.execute("DELETE FROM counts WHERE expires < ?", (now,))
             query = "SELECT count(*) FROM counts WHERE key = ? AND at > ? AND at <= ?"
             earlier: int = db.execute(query, (key, since, at)).fetchone()[0]
-            db.execute("INSERT INTO counts VALUES (?, ?, ?)", (key, at, now + keep))
+            db.execute("INSERT INTO counts VALUES (?, ?, ?, ?)", (key, at, now + keep, owner))
             return earlier + 1
 
         return await self._database.write(write)

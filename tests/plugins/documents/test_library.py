@@ -63,7 +63,7 @@ async def test_many_files_are_watched_behind_the_searches(folder, monkeypatch):
     async with opened(folder) as library, asyncio.timeout(30):
         assert await texts(library, "gift") == []
         (folder / "policy/new.md").write_text("Gifts are wrapped.")
-        while not await texts(library, "gift"):  # noqa: ASYNC110
+        while not await texts(library, "gift"):
             await asyncio.sleep(0.01)
 
 

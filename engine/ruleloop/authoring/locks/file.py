@@ -55,9 +55,9 @@ def lock_name(main: str) -> str:
 def lock_of(rules: Ruleset) -> Lock:
     """What the ruleset uses of the plugins that are here. Built-ins are always here, so they are left out."""
     packages: dict[tuple[Kind, str], str] = {
-        (offer.kind, offer.name): package
+        (offer.kind, offer.name): source.name
         for offer in rules.plugins.offers
-        if (package := rules.plugins.packages[offer.plugin].name) != _BUILT_IN
+        if (source := rules.plugins.packages[offer.plugin]).name != _BUILT_IN
     }
     tools = {
         name: locked_tool(tool.action_name, package, tool.signature)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -73,7 +74,7 @@ class Subject:
         negative = _between(0, bisect_left(self.ranks, 0)) if self.family == "number" else 0
         return self.present & ~negative or self.present
 
-    def where(self, op: type[ast.cmpop], constants: Iterable[Any]) -> int:
+    def where(self, op: builtins.type[ast.cmpop], constants: Iterable[Any]) -> int:
         """The cells in which the comparison is true."""
         if op in (ast.NotEq, ast.NotIn):
             return self.present & ~self.where(ast.In, constants)

@@ -16,6 +16,8 @@ from ruleloop.language import Env, Template, to_plain
 from ruleloop.rules.tables import Decision, Table
 from ruleloop.ruleset.model import Ruleset
 
+_COMPUTED = "computed "
+
 
 class Layers:
     """The boxes of each rule in turn, in one cover. `owners` gives each box's rule."""
@@ -67,9 +69,16 @@ class TableSpace:
         """Facts from a box, each with what `decide` makes of them."""
         for facts in filter(worth_it, self.maker.facts_in(box, self.doubts.cover.rest, effort)):
             effort.spend(1 + len(self.conditions) // 50)
-            yield facts, self.rules.decide(self.table.name, facts, now=self.now)
+            yield facts, self.decide(facts)
+
+    def decide(self, facts: PlainFacts) -> Decision:
+        return self.rules.decide(self.table.name, facts, now=self.now)
+
+    def surely_differ(self, one: int, other: int) -> bool:
+        keys = self.answers[one], self.answers[other]
+        return keys[0] != keys[1] and not any(key.startswith(_COMPUTED) for key in keys)
 
     def _key(self, then: Template) -> str:
         if not then.constant:
-            return f"computed {then.source!r}"
+            return f"{_COMPUTED}{then.source!r}"
         return json.dumps(to_plain(then.evaluate({}, Env(self.now, self.rules.zone))), sort_keys=True)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ruleloop.language import ANY, Type, choice_type, type_at
-from ruleloop.ruleset.compiling.context import Context, setting
-from ruleloop.ruleset.compiling.names import RESERVED, check_new_name, parents_of, root_of
-from ruleloop.ruleset.compiling.values import read_constant
-from ruleloop.ruleset.model import Field, Keep
+from ruleloop.language import ANY, Template, Type, choice_type, type_at
+from ruleloop.ruleset.compiling.context import Context, duration, listed, setting
+from ruleloop.ruleset.compiling.names import RESERVED, check_new_name, parents_of, report_unknown_field, root_of
+from ruleloop.ruleset.compiling.values import compile_value, read_constant
+from ruleloop.ruleset.model import Field, Keep, Memory
 from ruleloop.ruleset.nodes import Node
 from ruleloop.text import Pattern
 
@@ -40,7 +40,9 @@ def declare_fields(context: Context) -> dict[str, Type]:
 
 
 def _declared_type(node: Node) -> Type:
-    """Without a `type`, a field is like its default, or else text."""
+    """Without a `type`, a field is like its default, or else text. A chosen one is whatever was listed."""
+    if "choose" in node and "type" not in node:
+        return ANY
     sample = node.get("default") or node.get("value")
     written = setting(node, "type", _TYPE_OF_SAMPLE.get(sample.kind if sample else "", "string"))
     if isinstance(written, list):
@@ -76,6 +78,7 @@ def _field(context: Context, name: str, node: Node, keep: Keep) -> Field:
     if "extract" in options:
         with context.report.at(options["extract"]):
             extract = Pattern(options["extract"].plain(), fold_case=False)
+    choose, show = _choices(context, options, type_, name)
     return Field(
         name=name,
         place=node.key_place,
@@ -85,6 +88,47 @@ def _field(context: Context, name: str, node: Node, keep: Keep) -> Field:
         ask=context.wording(options["ask"]) if "ask" in options else None,
         extract=extract,
         keep=keep,
+        memory=_memory(context, name, node, keep),
+        choose=choose,
+        show=show,
+        visible_to=tuple(context.refer("routes", route) for route in listed(node, "visible_to")) or None,
+        mask=setting(node, "mask", False),
+    )
+
+
+def _choices(
+    context: Context, options: Mapping[str, Node], type_: Type, name: str
+) -> tuple[Template | None, Template | None]:
+    if "choose" not in options:
+        if "show" in options:
+            message, hint = f'"{name}" has "show", but no list to show.', 'Add "choose", or remove "show".'
+            context.report.error("conflicting-keys", message, hint, options["show"].key_place)
+        return None, None
+    choose = compile_value(context, options["choose"], Type("array", items=type_), "choose")
+    return choose, context.seeing(it=choose.type.items or ANY).text(options["show"]) if "show" in options else None
+
+
+def _memory(context: Context, name: str, node: Node, keep: Keep) -> Memory | None:
+    """None where the field says nothing of how it is remembered."""
+    stated = [key for key in ("confirm", "expires", "min_confidence", "per") if key in node]
+    if keep != "user":
+        for key in stated:
+            message = f'"{key}" is for a field that is remembered, and "{name}" is kept only for the {keep}.'
+            context.report.error("conflicting-keys", message, 'Add "keep: user", or remove it.', node[key].key_place)
+    if keep != "user" or not stated:
+        return None
+    per, asks = setting(node, "per"), setting(node, "confirm") is not False
+    if per and type_at(context.scope, per) is None:
+        report_unknown_field(context, per, context.names("fields"), node["per"].place)
+    elif per and (root_of(per) == root_of(name) or "per" in context.entries["fields"].get(root_of(per), ())):
+        message, hint = f'"{per}" is itself remembered for each of something.', "Name a plain field, such as an id."
+        context.report.error("conflicting-keys", message, hint, node["per"].place)
+    return Memory(
+        asks=asks,
+        confirm=context.wording(node["confirm"]) if asks and "confirm" in node else None,
+        expires=duration(node, "expires"),
+        min_confidence=float(setting(node, "min_confidence", 0)),
+        per=per,
     )
 
 
@@ -93,13 +137,15 @@ def _check_options(context: Context, name: str, options: Mapping[str, Node], typ
         ("default", "ask", "A field with a default is never missing, so the question would never be put."),
         ("value", "default", "A constant always has its value."),
         ("value", "ask", "A constant is never asked for."),
+        ("default", "choose", "A field with a default is never missing, so the list would never be shown."),
+        ("value", "choose", "A constant is never asked for."),
         ("value", "extract", "A message cannot change a constant."),
     ):
         if first in options and second in options:
             message = f'"{name}" cannot have both "{first}" and "{second}".'
             context.report.error("conflicting-keys", message, f"{why} Remove one.", options[second].key_place)
     if type_.kind in ("array", "object"):
-        for key in options.keys() & {"ask", "extract"}:
+        for key in options.keys() & ({"extract"} if "choose" in options else {"ask", "extract"}):
             message = f'"{name}" is {type_}, and "{key}" can fill only a single value.'
             hint = f'Put "{key}" on a field that holds text, a number, a date or a choice.'
             context.report.error("not-a-single-value", message, hint, options[key].key_place)

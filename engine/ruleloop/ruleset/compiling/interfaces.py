@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from ruleloop.actions import Action, Signature
+from ruleloop.actions import Action, FollowsOperations, Operation, Signature
 from ruleloop.diagnostics import ProblemError, closest, did_you_mean
 from ruleloop.files import Files
 from ruleloop.registry import Registry
@@ -17,6 +17,7 @@ from ruleloop.ruleset.compiling.context import Context, listed, pairs, setting
 from ruleloop.ruleset.compiling.graphs import reachable
 from ruleloop.ruleset.compiling.views import Within
 from ruleloop.ruleset.nodes import Node
+from ruleloop.ruleset.openapi import read_operation
 from ruleloop.secrets import find_secrets
 
 _ANYTHING = Signature(parameters={"type": "object", "additionalProperties": True}, returns=None, repeatable=True)
@@ -25,28 +26,22 @@ _OF_SINGLE_PARAMETERS = ("properties", "$defs", "definitions", "$schema")
 
 @dataclass(frozen=True, kw_only=True)
 class Interface:
-    """`signature` is the action's own. `contract` is the tool's, and is made from `schema` and `mapping`."""
+    """`signature` is the action's own. `contract` is the tool's, and is made from `schema`."""
 
     action: Action | None
     signature: Signature
     config: Mapping[str, Any]
     files: Files
     schema: Mapping[str, Any]
-    mapping: Mapping[str, str]
     contract: Contract
 
-    @property
-    def takes_others(self) -> bool:
-        """A schema that lists its parameters and is silent on others allows them, but such a name is surely a slip."""
-        invited = "additionalProperties" in self.schema or "patternProperties" in self.schema
-        return self.contract.open and (invited or not self.schema.get("properties"))
-
     def takes(self, name: str) -> bool:
-        return name in self.contract.parameters or (self.takes_others and name not in self.mapping.values())
+        contract = self.contract
+        return name in contract.parameters or (contract.invites_others and name not in contract.mapping.values())
 
     def meant_by(self, name: str) -> str | None:
         """The parameter that a name which the tool does not take was probably meant for."""
-        renamed = {theirs: ours for ours, theirs in self.mapping.items()}
+        renamed = {theirs: ours for ours, theirs in self.contract.mapping.items()}
         return None if self.takes(name) else renamed.get(name) or closest(name, self.contract.parameters)
 
     def check_alone(self, name: str, value: Any) -> None:
@@ -56,9 +51,8 @@ class Interface:
 
     @cached_property
     def _each_alone(self) -> Contract | None:
-        schema = {key: part for key, part in self.schema.items() if key in _OF_SINGLE_PARAMETERS}
         with suppress(ProblemError):
-            return Contract(schema, None, self.mapping)
+            return Contract(parameters_alone(self.schema), None, self.contract.mapping)
         return None
 
 
@@ -77,31 +71,52 @@ def with_fallbacks(context: Context, tool: str) -> list[str]:
     return reachable([tool], lambda name: [node.plain() for node in listed(tools.get(name), "fallback")])
 
 
+def parameters_alone(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """What a schema says of each parameter, less what it says of them together."""
+    return {key: part for key, part in schema.items() if key in _OF_SINGLE_PARAMETERS}
+
+
 def _describe(context: Context, node: Node, files: Files, registry: Registry, signature: Signature | None) -> Interface:
-    action = None
+    name, action = setting(node, "action"), None
     if signature is None:
         with context.report.at(node["action"]):
-            action = registry.action(setting(node, "action"))
+            action = registry.action(name)
+    operation = _operation(context, node)
     config: Mapping[str, Any] = {}
     with context.report.at(node["config" if "config" in node else "action"]):
         config = find_secrets(setting(node, "config", {}))
-        if action is not None:
+        # Also where a recorded signature stands in for the action, since this shapes the contract.
+        if (
+            operation
+            and name in registry.names("action")
+            and isinstance(sender := registry.action(name), FollowsOperations)
+        ):
+            config, operation = sender.follow(config, operation)
+        if action is not None and (operation or "openapi" not in node):
             signature = action.describe(config, files)
     own = signature or _ANYTHING
     interface = partial(Interface, action=action, signature=own, config=config, files=files)
-    schema, mapping = setting(node, "parameters", own.parameters), setting(node, "param_mapping", {})
+    usual = operation or own
+    schema = setting(node, "parameters", usual.parameters)
     with context.report.at(node):
-        contract = Contract(schema, setting(node, "returns", own.returns), mapping)
-        if "parameters" in node:
-            _check_override(context, node, own)
-        return interface(schema=schema, mapping=mapping, contract=contract)
-    return interface(schema=_ANYTHING.parameters, mapping={}, contract=Contract(_ANYTHING.parameters))
+        contract = Contract(schema, setting(node, "returns", usual.returns), setting(node, "param_mapping"))
+        if "parameters" in node or operation:
+            _check_override(context, node, schema, own)
+        return interface(schema=schema, contract=contract)
+    return interface(schema=_ANYTHING.parameters, contract=Contract(_ANYTHING.parameters))
 
 
-def _check_override(context: Context, node: Node, signature: Signature) -> None:
+def _operation(context: Context, node: Node) -> Operation | None:
+    if (named := node.get("openapi")) is not None:
+        with context.report.at(named):
+            return read_operation(Within(context.files, node.folder), named["file"].text, named["operation"].text)
+    return None
+
+
+def _check_override(context: Context, node: Node, schema: Mapping[str, Any], signature: Signature) -> None:
     """A tool's `parameters` may say more than its action's, but the action must be able to take the call."""
-    action, written = setting(node, "action"), node["parameters"]
-    ours, theirs = Contract(written.plain()), Contract(signature.parameters)
+    action, written = setting(node, "action"), node["parameters" if "parameters" in node else "openapi"]
+    ours, theirs = Contract(schema), Contract(signature.parameters)
     for name in theirs.required:
         if name not in ours.parameters:
             message = f'The action "{action}" needs "{name}", which these parameters leave out.'

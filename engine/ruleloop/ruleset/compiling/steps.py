@@ -56,7 +56,7 @@ class StepCompiler:
 
     def ask(self, node: Node) -> steps.Step:
         name, place = setting(node, "ask"), node["ask"].place
-        if name in self.fields and self.fields[name].ask is None:
+        if name in self.fields and not (self.fields[name].ask or self.fields[name].choose):
             hint = f'Give the field a question: "ask:" under "{name}" in "fields".'
             self.context.report.error("no-question", f'The field "{name}" has no question to ask.', hint, place)
         elif name not in self.context.names("fields"):

@@ -39,7 +39,7 @@ def tools_called(context: Context, name: str, tools: Mapping[str, Tool]) -> list
 def _tool(steps: StepCompiler, name: str, node: Node) -> Tool:
     context, interface = steps.context, steps.calls.interfaces[name]
     contract = interface.contract
-    guard = context.seeing(args=object_of(contract.parameters, open=interface.takes_others))
+    guard = context.seeing(args=object_of(contract.parameters, open=contract.invites_others))
     outcome = context.seeing(result=contract.returns)
     fallback = context.refer_if_any("tools", node.get("fallback"))
     if fallback is not None:

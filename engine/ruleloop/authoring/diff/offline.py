@@ -1,0 +1,31 @@
+"""Keeps a comparison from asking any router that may be a remote service."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from ruleloop.routers import RouteChoice, RouteRequest
+from ruleloop.ruleset.model import Ruleset
+
+_BUILT_IN = ("rules", "examples")
+
+
+class NotAsked(BaseException):
+    """Routing came to such a router. It is no `Exception`, which would only make the chain skip that router."""
+
+
+@dataclass(frozen=True, slots=True)
+class _StandIn:
+    name: str
+
+    async def route(self, request: RouteRequest) -> RouteChoice | None:
+        raise NotAsked(f'the router "{self.name}" would be asked, and may be a remote service')
+
+
+def offline(rules: Ruleset) -> Ruleset:
+    """A plugin's router is asked only if it has `local = True`."""
+    chain = tuple(
+        (name, router if name in _BUILT_IN or getattr(router, "local", False) else _StandIn(name))
+        for name, router in rules.routing.chain
+    )
+    return replace(rules, routing=replace(rules.routing, chain=chain))

@@ -1,0 +1,49 @@
+"""Which fields a step reads, itself or through the tools and tables that it uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+
+from ruleloop.language import Expression, Template
+from ruleloop.rules.tables import Table
+from ruleloop.ruleset.model import Requirement, Tool
+from ruleloop.ruleset.steps import Ask, Call, Decide, Step, Wording
+
+
+def reads_of(part: object) -> Iterator[str]:
+    """The dotted names in every condition, template and wording that a part holds. Nested steps are left out."""
+    match part:
+        case Expression() | Template():
+            yield from part.reads
+        case Wording():
+            yield from reads_of(part.templates)
+        case Requirement():
+            yield from reads_of((part.condition, part.otherwise))
+        case Mapping():
+            yield from reads_of(tuple(part.values()))
+        case tuple():
+            yield from (path for item in part if not isinstance(item, Step) for path in reads_of(item))
+        case Step():
+            yield from reads_of(tuple(getattr(part, each.name) for each in fields(part)))
+
+
+@dataclass(frozen=True)
+class Usage:
+    tools: Mapping[str, Tool]
+    tables: Mapping[str, Table]
+
+    def reads(self, step: Step, seen: frozenset[str] = frozenset()) -> Iterator[str]:
+        yield from reads_of(step)
+        if isinstance(step, Ask):
+            yield step.field
+        elif isinstance(step, Decide) and step.table in self.tables:
+            yield from self.tables[step.table].reads
+        elif isinstance(step, Call):
+            name: str | None = step.tool
+            while name and name in self.tools and name not in seen:
+                tool, seen = self.tools[name], seen | {name}
+                yield from reads_of((tool.pinned, tool.requires, tool.confirm))
+                yield from (each for each in tool.contract.required if each not in (*step.arguments, *tool.pinned))
+                yield from (path for before in tool.before for path in self.reads(before, seen))
+                name = tool.fallback

@@ -1,0 +1,110 @@
+"""Long-term facts as the store keeps them. Each write adds a row, so the older rows of a fact are its history."""
+
+from __future__ import annotations
+
+import time
+from collections import OrderedDict
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Raw, Struct, json
+
+from ruleloop.language import MASK, to_plain
+from ruleloop.runtime.codec import NULL, decode, encode
+from ruleloop.stores import Belonging, Store, of_session, of_user
+
+_FACT = "fact "
+_VERSION = "version"
+_WARM_USERS = 2048
+
+
+class Fact(Struct, frozen=True, omit_defaults=True):
+    """`source` is who first gave the value. `per` is the value of the field that it is kept for each of."""
+
+    ruleset: str
+    field: str
+    json: Raw
+    source: str
+    at: float
+    per: Raw = NULL
+    confidence: float = 1.0
+    expires: float | None = None
+    masked: bool = False
+
+    @property
+    def slot(self) -> str:
+        return slot(self.field, self.per)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "ruleset": self.ruleset,
+            "field": self.field,
+            "per": to_plain(decode(self.per)),
+            "value": MASK if self.masked else to_plain(decode(self.json)),
+            "source": self.source,
+            "confidence": self.confidence,
+            "at": _moment(self.at),
+            "expires": self.expires and _moment(self.expires),
+        }
+
+
+def slot(field: str, per: Raw) -> str:
+    """The name under which a fact, or its value within a task, is found."""
+    return field if per == NULL else f"{field}[{bytes(per).decode()}]"
+
+
+def owner_of(user: str | None, session: str) -> str:
+    return of_user(user) if user else of_session(session)
+
+
+def writing(owner: str, fact: Fact) -> list[Belonging]:
+    key = f"{_prefix(fact.ruleset, fact.slot)}{time.time_ns():020}"
+    return [Belonging(owner, key, json.encode(fact).decode()), _new_version(owner)]
+
+
+def removing(owner: str, ruleset: str, name: str) -> list[Belonging]:
+    """A fact goes with its history."""
+    return [Belonging(owner, _prefix(ruleset, name), None), _new_version(owner)]
+
+
+async def read_facts(store: Store, owner: str) -> dict[tuple[str, str], list[Fact]]:
+    """Each fact's values, oldest first, by its ruleset and slot."""
+    facts: dict[tuple[str, str], list[Fact]] = {}
+    for _, row in sorted((await store.belongings(owner, _FACT)).items()):
+        fact = json.decode(row, type=Fact)
+        facts.setdefault((fact.ruleset, fact.slot), []).append(fact)
+    return facts
+
+
+class Shelf:
+    """The facts of recent users. One small read tells whether another process has changed them."""
+
+    def __init__(self, store: Store, ruleset: str) -> None:
+        self._store = store
+        self._ruleset = ruleset
+        self._held: OrderedDict[str, tuple[str, dict[str, Fact]]] = OrderedDict()
+
+    async def facts(self, owner: str) -> dict[str, Fact]:
+        version = (await self._store.belongings(owner, _VERSION)).get(_VERSION)
+        held = self._held.pop(owner, None)
+        if version is None:
+            return {}
+        if held is None or held[0] != version:
+            facts = await read_facts(self._store, owner)
+            held = version, {name: values[-1] for (ruleset, name), values in facts.items() if ruleset == self._ruleset}
+        self._held[owner] = held
+        if len(self._held) > _WARM_USERS:
+            self._held.popitem(last=False)
+        return held[1]
+
+
+def _prefix(ruleset: str, name: str) -> str:
+    return f"{_FACT}{bytes(encode([ruleset, name])).decode()} "
+
+
+def _new_version(owner: str) -> Belonging:
+    return Belonging(owner, _VERSION, str(time.time_ns()))
+
+
+def _moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
