@@ -9,6 +9,8 @@ import pluggy
 
 if TYPE_CHECKING:
     from ruleloop.actions import Action
+    from ruleloop.enrichers import Enricher
+    from ruleloop.models import ModelProvider
     from ruleloop.routers import RouterFactory
     from ruleloop.stores import StoreFactory
 
@@ -26,6 +28,16 @@ def ruleloop_actions() -> Iterable[Action] | None:
 @hookspec
 def ruleloop_routers() -> Iterable[RouterFactory] | None:
     """Routers, named in `routing.chain`."""
+
+
+@hookspec
+def ruleloop_enrichers() -> Iterable[Enricher] | None:
+    """Enrichers, read as `message.NAME`."""
+
+
+@hookspec
+def ruleloop_models() -> Iterable[ModelProvider] | None:
+    """Providers, named by a model's `provider`."""
 
 
 @hookspec

@@ -23,10 +23,12 @@ from ruleloop.diagnostics import Problem, ProblemError, did_you_mean
 if TYPE_CHECKING:
     from importlib.metadata import Distribution
 
+    from ruleloop.enrichers import Enricher
+    from ruleloop.models import ModelProvider
     from ruleloop.routers import RouterFactory
     from ruleloop.stores import StoreFactory
 
-Kind = Literal["action", "router", "store"]
+Kind = Literal["action", "router", "enricher", "model", "store"]
 
 _HOOKS: dict[str, Kind] = {f"ruleloop_{kind}s": kind for kind in get_args(Kind)}
 
@@ -67,6 +69,12 @@ class Registry:
 
     def router(self, name: str) -> RouterFactory:
         return cast("RouterFactory", self._find("router", name))
+
+    def enricher(self, name: str) -> Enricher:
+        return cast("Enricher", self._find("enricher", name))
+
+    def model(self, provider: str) -> ModelProvider:
+        return cast("ModelProvider", self._find("model", provider))
 
     def store(self, scheme: str) -> StoreFactory:
         return cast("StoreFactory", self._find("store", scheme))

@@ -41,6 +41,12 @@ COMMANDS = {
     "audit": "sessions",
     "memory": "users",
     "erase": "users",
+    "context": "context",
+    "serve": "serve",
+    "worker": "worker",
+    "publish": "publish",
+    "migrate": "migrate",
+    "studio": "studio",
 }
 
 

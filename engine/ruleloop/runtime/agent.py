@@ -62,6 +62,10 @@ class Agent:
             self._exits = exits.pop_all()
         return self
 
+    @property
+    def store(self) -> Store:
+        return self._opened().store
+
     async def __aexit__(self, *exception: object) -> None:
         await self._exits.aclose()
 
@@ -93,8 +97,8 @@ class Agent:
         sent = {"text": text, "session": session, "user": user, "id": id, "fields": fields, "timezone": timezone}
         return await self.receive(sent | {"address": address, "now": now, "event": event, "data": data})
 
-    async def receive(self, message: Mapping[str, Any]) -> Turn:
-        """`send`, for a message that came as JSON."""
+    async def receive(self, message: Mapping[str, Any], on_text: Callable[[str], None] | None = None) -> Turn:
+        """`send`, for a message that came as JSON. `on_text` hears the reply as it grows: provisional, but filtered."""
         checked = read_message(message, self.rules.name)
         return await asyncio.shield(self._visit(checked.session, lambda visit: visit.answer(checked)))
 
