@@ -1,4 +1,4 @@
-"""Every built-in action, router and store. They use the same API and entry point as any other plugin."""
+"""The built-in plugins. They use the same API and entry point as any other plugin."""
 
 import ruleloop
 from ruleloop_plugins.documents import Documents, Rank
@@ -6,6 +6,7 @@ from ruleloop_plugins.http import Http
 from ruleloop_plugins.lookup import Lookup
 from ruleloop_plugins.rules_router import RulesRouter
 from ruleloop_plugins.sqlite.store import MemoryStore, SqliteStore
+from ruleloop_plugins.times import Times
 
 
 @ruleloop.hookimpl
@@ -16,6 +17,11 @@ def ruleloop_actions() -> list[ruleloop.Action]:
 @ruleloop.hookimpl
 def ruleloop_routers() -> list[ruleloop.RouterFactory]:
     return [RulesRouter]
+
+
+@ruleloop.hookimpl
+def ruleloop_enrichers() -> list[ruleloop.Enricher]:
+    return [Times()]
 
 
 @ruleloop.hookimpl

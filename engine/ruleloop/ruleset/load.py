@@ -21,9 +21,12 @@ from ruleloop.rules.facts import FactReader
 from ruleloop.ruleset.compiling.calls import Calls
 from ruleloop.ruleset.compiling.context import Context, duration, index_entries, setting
 from ruleloop.ruleset.compiling.documents import compile_documents
+from ruleloop.ruleset.compiling.enrichers import enriched_types, find_enrichers
+from ruleloop.ruleset.compiling.entities import compile_entities
 from ruleloop.ruleset.compiling.fields import compile_fields, declare_fields
-from ruleloop.ruleset.compiling.filters import compile_block_replies, compile_filters
+from ruleloop.ruleset.compiling.filters import compile_block_replies, compile_filters, compile_judges
 from ruleloop.ruleset.compiling.interfaces import describe_tools
+from ruleloop.ruleset.compiling.models import compile_models, embedding_model, read_history
 from ruleloop.ruleset.compiling.phrases import compile_phrases
 from ruleloop.ruleset.compiling.privacy import check_visibility, masked_names
 from ruleloop.ruleset.compiling.results import infer_results
@@ -73,8 +76,8 @@ def compile_ruleset(
     context = Context(document=document, entries=entries, files=sources, report=report, zone=zone, scope=scope)
 
     # First the type of every name, since all that follows may read any of them.
-    declared = declare_fields(context)
-    for name, type_ in (declared | reserved_types(context)).items():
+    declared, enrichers = declare_fields(context), dict(find_enrichers(registry))
+    for name, type_ in (declared | enriched_types(context, enrichers) | reserved_types(context)).items():
         scope.declare(name, type_)
     interfaces = describe_tools(context, files, registry, signatures or {})
     tables = infer_results(context, scope, interfaces)
@@ -83,13 +86,16 @@ def compile_ruleset(
     fields = compile_fields(context, declared)
     defaults = {name: field.default for name, field in fields.items() if field.default is not None}
     facts = FactReader(types, defaults, frozenset(context.constants))
-    steps = StepCompiler(context, Calls(context, interfaces), fields)
+    models = compile_models(context, registry, optional=signatures is not None)
+    steps = StepCompiler(context, Calls(context, interfaces), fields, models)
     tools = compile_tools(steps)
-    documents = compile_documents(context, files, registry)
+    documents = compile_documents(context, files, registry, models)
     routes = compile_routes(steps, tools, facts)
-    routing = compile_routing(context, routes, registry, optional=() if signatures is None else routers)
+    routing = compile_routing(context, routes, registry, models, optional=() if signatures is None else routers)
     filters, block_replies = compile_filters(context), compile_block_replies(context)
     breakers, phrases = compile_breakers(context), compile_phrases(context)
+    entities, judges = compile_entities(context), compile_judges(context, models)
+    history, recall_model = read_history(context, models), embedding_model(context, models, document.get("memory"))
     usage = Usage(tools, tables)
     notified = usage.reads(Call(place=document.place, source="", tool=routing.notify or ""))
     check_visibility(context, fields, routes, usage, chain(reads_of((block_replies, phrases.says)), notified))
@@ -116,6 +122,12 @@ def compile_ruleset(
         tools=MappingProxyType(tools),
         documents=MappingProxyType(documents),
         recall=duration(document.get("memory"), "conversations"),
+        recall_model=recall_model,
+        entities=MappingProxyType(entities),
+        enrichers=MappingProxyType(enrichers),
+        models=MappingProxyType(models),
+        judges=judges,
+        history=history,
         routes=MappingProxyType(routes),
         routing=routing,
         breakers=breakers,

@@ -13,18 +13,22 @@ from zoneinfo import ZoneInfo
 from ruleloop import limits
 from ruleloop.actions import Action, Signature
 from ruleloop.diagnostics import Place, did_you_mean
-from ruleloop.errors import MessageError
+from ruleloop.enrichers import Enricher
+from ruleloop.errors import MessageError, RuleloopError
 from ruleloop.files import Files
 from ruleloop.language import Expression, Template, Type
+from ruleloop.models import ChatModel, EmbeddingModel, Encoder
 from ruleloop.registry import Registry
 from ruleloop.routers import Router, RouteSummary
 from ruleloop.rules.contracts import Contract
 from ruleloop.rules.desks import Desk, desk_for
+from ruleloop.rules.entities import Entities
 from ruleloop.rules.facts import FactReader
 from ruleloop.rules.filters import FilterSet, Scan
 from ruleloop.rules.tables import Decision, Table
 from ruleloop.ruleset.phrases import Phrases
 from ruleloop.ruleset.steps import Block, Call, Wording
+from ruleloop.secrets import reveal
 from ruleloop.text import Pattern
 
 Keep = Literal["turn", "task", "session", "user"]
@@ -52,12 +56,14 @@ class Field:
     constant: bool = False
     ask: Wording | None = None
     extract: Pattern | None = None
+    entity: str | None = None
     keep: Keep = "task"
     memory: Memory | None = None
     choose: Template | None = None
     show: Template | None = None
     visible_to: tuple[str, ...] | None = None
     mask: bool = False
+    description: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +86,8 @@ class Trip:
 class Tool:
     """`action` is None where only a recorded `signature` stands in for the plugin.
 
-    Paths in `files` start from the folder of the file that declares the tool.
+    `parameters` is the contract's schema, under the action's names. Paths in `files` start from the folder of the
+    file that declares the tool.
     """
 
     name: str
@@ -91,6 +98,8 @@ class Tool:
     config: Mapping[str, Any]
     files: Files
     contract: Contract
+    parameters: Mapping[str, Any]
+    description: str = ""
     pinned: Mapping[str, Template]
     before: tuple[Call, ...] = ()
     requires: tuple[Requirement, ...] = ()
@@ -105,6 +114,56 @@ class Tool:
     fails_when: Expression | None = None
     breaker: Trip | None = None
     fallback: str | None = None
+    queue: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """One entry of `models`. Nothing is `provided` where the plugin is absent, and it then passes for any kind."""
+
+    name: str
+    provider: str
+    model: str
+    config: Mapping[str, Any]
+    provided: ChatModel | EmbeddingModel | None
+    remote: bool
+    budget: int = 8000
+    max_tokens: int | None = None
+
+    @property
+    def can_chat(self) -> bool:
+        return self.provided is None or isinstance(self.provided, ChatModel)
+
+    @property
+    def can_embed(self) -> bool:
+        return self.provided is None or isinstance(self.provided, EmbeddingModel)
+
+    def encoder(self) -> Encoder:
+        """The first call may block, to load or download the model."""
+        return self._encoder
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        if not isinstance(self.provided, EmbeddingModel):
+            raise RuleloopError(f'The model "{self.name}" cannot give embeddings here.')
+        return self.provided.encoder(reveal(self.config).config)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judge:
+    """A filter that a model applies. One that does not block only tags."""
+
+    name: str
+    model: str
+    intent: str
+    scans: tuple[str, ...]
+    blocks: bool
+
+
+@dataclass(frozen=True)
+class History:
+    turns: int = 5
+    summary: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +178,7 @@ class Documents:
     max_age: float | None = None
     requires: tuple[Expression, ...] = ()
     fallbacks: tuple[str, ...] = ()
+    model: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,6 +217,7 @@ class Breaker:
 class Limits:
     max_steps: int = 50
     no_progress: int = 3
+    max_tokens: int | None = None
     step_timeout: float = 30.0
     task_timeout: float = 300.0
     idle: float = 900.0
@@ -189,6 +250,12 @@ class Ruleset:
     tools: Mapping[str, Tool]
     documents: Mapping[str, Documents]
     recall: float | None
+    recall_model: str | None
+    entities: Mapping[str, Entities]
+    enrichers: Mapping[str, Enricher]
+    models: Mapping[str, Model]
+    judges: tuple[Judge, ...]
+    history: History
     routes: Mapping[str, Route]
     routing: Routing
     breakers: tuple[Breaker, ...]

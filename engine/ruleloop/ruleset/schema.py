@@ -64,6 +64,7 @@ _FIELD = record(
         "value": (VALUE, "A constant that nothing may write."),
         "ask": (_WORDING, "The question put when the field is needed and not set."),
         "extract": (_PATTERN, "A pattern that fills the field from any message: group 1, or else the whole match."),
+        "entity": (_NAME, "Fills the field with the id of the entity of this kind that a message names."),
         "choose": (VALUE, 'A list for the user to pick from, by number or words, such as "{order.items}".'),
         "show": (SENTENCE, 'How each item of `choose` is listed, such as "{it.name}".'),
         "keep": (one_of("turn", "task", "session", "user"), "How long the value lasts. The default is the task."),
@@ -88,6 +89,8 @@ _FILTER = record(
         "terms": (some(TEXT), "Words and phrases to find, whatever their letter case or width."),
         "file": (_PATH, "A text file with a term on each line."),
         "patterns": (some(_PATTERN), "Patterns to find: group 1, or else the whole match."),
+        "model": (_NAME, "The model that judges `intent`. If it cannot, the text is blocked."),
+        "intent": (SENTENCE, "A sentence that says which texts the filter is for."),
         "then": (one_of("block", "mask", "tag"), "Stop the message, hide the match with stars, or only tag it."),
         "reply": (_WORDING, "What to say when the filter blocks."),
         **_DESCRIPTION,
@@ -175,6 +178,19 @@ _SEARCH = {
     "for": (VALUE, "What to look for. Braces compute. The default is the task's opening message."),
     "during": (VALUE, 'For `memory`: a period with a start and an end, such as "{message.times[0]}".'),
 }
+_WITH_A_MODEL = {
+    "model": (_NAME, "Which model. The default is the one called main, or else the first that can write."),
+    "else": (_STEPS, "The steps to take when no model may or can answer. Without them, the task escalates."),
+}
+_GENERATE = {
+    "generate": (_WORDING, "Have a model follow these instructions, and say what it writes."),
+    "into": (some(_NAME, 1), "The fields for it to fill, in place of a reply."),
+}
+_AGENT = {
+    "agent": (_WORDING, "Let a model converse by these instructions, until it is done or hands off."),
+    "tools": (some(_NAME), "The tools that it may pick. Each call goes through the tool's guards."),
+    "routes": (some(_NAME), "The routes that it may hand off to."),
+}
 _REROUTE = "Route the task's opening message again, with what is now known."
 _STEP = hinted(
     either(
@@ -197,6 +213,8 @@ _STEP = hinted(
         _step("wait", {"wait": (DURATION, "Pause for this long, even across a restart.")}),
         _step("wait_for", _WAIT_FOR | _INTO),
         _step("search", _SEARCH | _INTO, "into"),
+        _step("generate", _GENERATE | _WITH_A_MODEL),
+        _step("agent", _AGENT | _WITH_A_MODEL),
         _step("end", {"end": (one_of("resolved", "escalated", "blocked", "cancelled"), "End the whole task so.")}),
         shorthand("reroute", {"title": "a step", "description": _REROUTE, "type": "string", "const": "reroute"}),
     ),
@@ -259,6 +277,7 @@ _TOOL = record(
             "Stop calling for a while after many failures.",
         ),
         "fallback": (_NAME, "Another tool to call when this one fails."),
+        "queue": (_NAME, "The queue whose workers make the call."),
         **_DESCRIPTION,
     },
     "action",
@@ -272,12 +291,44 @@ _DOCUMENTS = record(
         "max_age": (DURATION, "A passage that is older than this, or has no date, is withheld."),
         "requires": (some(_CONDITION), "What must be true of a passage's `doc`, or else it is withheld."),
         "fallback": (_NAME, "Other documents to search when these cannot be."),
+        "model": (_NAME, "An embedding model, to search by meaning as well as by words."),
         "alert": (_NAME, "A route to run when these documents cannot be searched."),
         **_DESCRIPTION,
     },
     "files",
 )
-_MEMORY = record("the memory settings", {"conversations": (DURATION, "How far back to recall.")}, "conversations")
+_MEMORY = record(
+    "the memory settings",
+    {
+        "conversations": (DURATION, "How far back to recall."),
+        "model": (_NAME, "An embedding model, to search by meaning as well as by words."),
+    },
+    "conversations",
+)
+_ENTITIES = record(
+    "a kind of entity",
+    {
+        "file": (_PATH, "A CSV, TSV or Excel file in which each row is one thing."),
+        "id": (_NAME, "The column that holds its id."),
+        "names": (some(_NAME, 1), "The column of its name, and then those of its aliases."),
+        "sheet": _SPREADSHEET["sheet"],
+        "encoding": _SPREADSHEET["encoding"],
+        **_DESCRIPTION,
+    },
+    *("file", "id", "names"),
+)
+_MODEL = record(
+    "a model",
+    {
+        "provider": (_NAME, "The plugin that runs it, such as openai or onnx."),
+        "model": (_NAME, "What the provider calls it."),
+        "config": (map_of(JSON, "the provider's settings"), "Constant settings. \"{secret('name')}\" reads a secret."),
+        "budget": (at_least(200), "About how many tokens a prompt may hold. The default is 8000."),
+        "max_tokens": (at_least(1), "The most tokens in one answer."),
+        **_DESCRIPTION,
+    },
+    *("provider", "model"),
+)
 
 _ROUTE = record(
     "a route",
@@ -337,11 +388,19 @@ _LIMITS = record(
     {
         "max_steps": (at_least(1), "The most routings, loop rounds and sub-tasks in a turn. The default is 50."),
         "no_progress": (at_least(1), "The most rounds in a row that change nothing. The default is 3."),
+        "max_tokens": (at_least(1), "Once a turn's models have read and written this many, no more are asked."),
         "step_timeout": (DURATION, "How long a step may take. The default is 30s."),
         "task_timeout": (DURATION, "How long a task may work, without its waiting. The default is 5m."),
     },
 )
-_HISTORY = record("the history settings", {"idle": (DURATION, "When an open question lapses. The default is 15m.")})
+_HISTORY = record(
+    "the history settings",
+    {
+        "turns": (at_least(0), "How many recent exchanges a model is shown whole. The default is 5."),
+        "idle": (DURATION, "When an open question lapses. The default is 15m."),
+        "summary": (_NAME, "A model that sums up older exchanges. Without one, their openings are quoted."),
+    },
+)
 _PHRASES = record(
     "the phrases",
     {
@@ -399,6 +458,8 @@ _SECTIONS = {
     "knowledge": (entries(map_of(_TABLE, "tables by name")), "Tables of rules, for `decide`."),
     "tools": (entries(map_of(_TOOL, "tools by name")), "What the agent can call, and on what terms."),
     "documents": (entries(map_of(_DOCUMENTS, "sets of documents by name")), "Files for `search` to look in."),
+    "entities": (entries(map_of(_ENTITIES, "kinds of entity by name")), "Things that users name, such as products."),
+    "models": (entries(map_of(_MODEL, "models by name")), "The models that steps, routers and filters may use."),
     "memory": (_MEMORY, "Lets `search: memory` look in a user's past conversations."),
     "routes": (entries(list_of(_ROUTE, "a list of routes")), "What the agent does for each kind of message."),
     "routing": (_ROUTING, "How a message finds its route."),

@@ -143,6 +143,25 @@ class Search(Step):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Generate(Step):
+    """It `fills` fields, or else writes a reply. There is no `model` if the ruleset has none that can write."""
+
+    instructions: Wording
+    model: str | None
+    fills: tuple[str, ...] = ()
+    otherwise: Block = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent(Step):
+    instructions: Wording
+    model: str | None
+    tools: tuple[str, ...] = ()
+    routes: tuple[str, ...] = ()
+    otherwise: Block = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class End(Step):
     status: Status
 

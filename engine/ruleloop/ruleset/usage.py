@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, fields
 
 from ruleloop.language import Expression, Template
 from ruleloop.rules.tables import Table
 from ruleloop.ruleset.model import Requirement, Tool
-from ruleloop.ruleset.steps import Ask, Call, Decide, Step, Wording
+from ruleloop.ruleset.steps import Agent, Ask, Call, Decide, Step, Wording
 
 
 def reads_of(part: object) -> Iterator[str]:
@@ -40,10 +40,15 @@ class Usage:
         elif isinstance(step, Decide) and step.table in self.tables:
             yield from self.tables[step.table].reads
         elif isinstance(step, Call):
-            name: str | None = step.tool
-            while name and name in self.tools and name not in seen:
-                tool, seen = self.tools[name], seen | {name}
-                yield from reads_of((tool.pinned, tool.requires, tool.confirm))
-                yield from (each for each in tool.contract.required if each not in (*step.arguments, *tool.pinned))
-                yield from (path for before in tool.before for path in self.reads(before, seen))
-                name = tool.fallback
+            yield from self._reads_of_call(step.tool, step.arguments, seen)
+        elif isinstance(step, Agent):
+            for name in filter(self.tools.__contains__, step.tools):
+                yield from self._reads_of_call(name, (), seen)
+
+    def _reads_of_call(self, name: str | None, given: Collection[str], seen: frozenset[str]) -> Iterator[str]:
+        while name and name in self.tools and name not in seen:
+            tool, seen = self.tools[name], seen | {name}
+            yield from reads_of((tool.pinned, tool.requires, tool.confirm))
+            yield from (each for each in tool.contract.required if each not in (*given, *tool.pinned))
+            yield from (path for before in tool.before for path in self.reads(before, seen))
+            name = tool.fallback

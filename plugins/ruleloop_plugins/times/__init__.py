@@ -1,7 +1,7 @@
 """Reads times out of English and Chinese text. A grammar is loaded by the first message that may need it."""
 
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from ruleloop_plugins.times.triggers import fold, languages_in
 
@@ -12,7 +12,6 @@ class TimeRange(NamedTuple):
     end: datetime
     """Exclusive."""
     grain: str
-    """second, minute, hour, day, week, month, year or range."""
 
 
 def read_times(text: str, now: datetime) -> list[TimeRange]:
@@ -24,3 +23,23 @@ def read_times(text: str, now: datetime) -> list[TimeRange]:
     from ruleloop_plugins.times.reader import read
 
     return [TimeRange(text[start:end], *span) for start, end, span in read(folded, languages, now)]
+
+
+class Times:
+    """`message.times`."""
+
+    name = "times"
+    returns: ClassVar[dict[str, Any]] = {
+        "type": "array",
+        "items": {
+            "properties": {
+                "text": {"type": "string"},
+                "start": {"type": "string", "format": "date-time"},
+                "end": {"type": "string", "format": "date-time"},
+                "grain": {"enum": ["second", "minute", "hour", "day", "week", "month", "year", "range"]},
+            }
+        },
+    }
+
+    def __call__(self, text: str, now: datetime) -> list[dict[str, Any]]:
+        return [found._asdict() for found in read_times(text, now)]

@@ -27,6 +27,8 @@ _UNKNOWN = {
     "tools": "unknown-tool",
     "documents": "unknown-document",
     "routes": "unknown-route",
+    "entities": "unknown-entity",
+    "models": "unknown-model",
 }
 
 
@@ -54,7 +56,7 @@ class Context:
         return [*self.entries[section], *sorted(name for where, name in self.report.broken if where == section)]
 
     def refer(self, section: str, node: Node) -> str:
-        """The name of a table, tool or route, which must exist."""
+        """The name of an entry in a section, which must exist."""
         name: str = node.plain()
         if name not in self.entries[section] and (section, name) not in self.report.broken:
             hint = did_you_mean(name, self.names(section), f'Add it under "{section}".')
@@ -82,7 +84,8 @@ class Context:
 
 def index_entries(document: Node) -> dict[str, dict[str, Node]]:
     """Each section's entries by name, whether it is written as a mapping or as a list."""
-    return {section: dict(pairs(document, section)) for section in ("fields", "knowledge", "tools", "documents")} | {
+    mappings = ("fields", "knowledge", "tools", "documents", "entities", "models")
+    return {section: dict(pairs(document, section)) for section in mappings} | {
         section: {entry["name"].text: entry for entry in listed(document, section)}
         for section in ("filters", "routes", "breakers")
     }

@@ -12,9 +12,10 @@ from ruleloop.language import BOOLEAN, DATE, DATETIME, NUMBER, OBJECT, STRING, T
 from ruleloop.registry import Registry
 from ruleloop.ruleset.compiling.context import Context, duration, listed, pairs, setting
 from ruleloop.ruleset.compiling.graphs import reachable
+from ruleloop.ruleset.compiling.models import embedding_model
 from ruleloop.ruleset.compiling.scope import object_of
 from ruleloop.ruleset.compiling.values import compile_value
-from ruleloop.ruleset.model import Documents
+from ruleloop.ruleset.model import Documents, Model
 from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.steps import MEMORY, WITHHELD_FOR, Block, Run
 from ruleloop.text import Pattern
@@ -36,10 +37,12 @@ def found_type(name: str) -> Type:
     return object_of(passage | lists | dict.fromkeys((*WITHHELD_FOR, "fallback"), BOOLEAN))
 
 
-def compile_documents(context: Context, files: Files, registry: Registry) -> dict[str, Documents]:
+def compile_documents(
+    context: Context, files: Files, registry: Registry, models: Mapping[str, Model]
+) -> dict[str, Documents]:
     """The documents are no part of a ruleset's version: they change without a deploy."""
     folder, entries = Folder(files.folder.absolute()), context.entries["documents"]
-    documents = {name: _documents(context, name, node, folder) for name, node in entries.items()}
+    documents = {name: _documents(context, name, node, folder, models) for name, node in entries.items()}
     for name, node in entries.items():
         if name == MEMORY:
             message = '"memory" means past conversations, so documents cannot have that name.'
@@ -74,7 +77,7 @@ def alert_steps(context: Context, name: str) -> Block:
     return tuple(Run(place=node.place, source=f"alert: {node.text}", routes=(node.text,)) for node in alerts)
 
 
-def _documents(context: Context, name: str, node: Node, folder: Folder) -> Documents:
+def _documents(context: Context, name: str, node: Node, folder: Folder, models: Mapping[str, Model]) -> Documents:
     extract = {}
     for key, pattern in pairs(node, "extract"):
         with context.report.at(pattern):
@@ -90,6 +93,7 @@ def _documents(context: Context, name: str, node: Node, folder: Folder) -> Docum
         max_age=duration(node, "max_age"),
         requires=tuple(map(context.seeing(doc=_DOC).condition, listed(node, "requires"))),
         fallbacks=tuple(_with_fallbacks(context.entries["documents"], name)[1:]),
+        model=embedding_model(context, models, node),
     )
 
 

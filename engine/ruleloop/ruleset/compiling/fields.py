@@ -87,12 +87,14 @@ def _field(context: Context, name: str, node: Node, keep: Keep) -> Field:
         constant="value" in options,
         ask=context.wording(options["ask"]) if "ask" in options else None,
         extract=extract,
+        entity=context.refer_if_any("entities", node.get("entity")),
         keep=keep,
         memory=_memory(context, name, node, keep),
         choose=choose,
         show=show,
         visible_to=tuple(context.refer("routes", route) for route in listed(node, "visible_to")) or None,
         mask=setting(node, "mask", False),
+        description=setting(node, "description", ""),
     )
 
 
@@ -140,12 +142,14 @@ def _check_options(context: Context, name: str, options: Mapping[str, Node], typ
         ("default", "choose", "A field with a default is never missing, so the list would never be shown."),
         ("value", "choose", "A constant is never asked for."),
         ("value", "extract", "A message cannot change a constant."),
+        ("value", "entity", "A message cannot change a constant."),
+        ("extract", "entity", "A field is filled from a message in one way."),
     ):
         if first in options and second in options:
             message = f'"{name}" cannot have both "{first}" and "{second}".'
             context.report.error("conflicting-keys", message, f"{why} Remove one.", options[second].key_place)
     if type_.kind in ("array", "object"):
-        for key in options.keys() & ({"extract"} if "choose" in options else {"ask", "extract"}):
+        for key in options.keys() & {"extract", "entity", *(() if "choose" in options else ("ask",))}:
             message = f'"{name}" is {type_}, and "{key}" can fill only a single value.'
             hint = f'Put "{key}" on a field that holds text, a number, a date or a choice.'
             context.report.error("not-a-single-value", message, hint, options[key].key_place)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache
 
 from ruleloop.files import join
 from ruleloop.rules.filters import Filter, FilterSet
 from ruleloop.ruleset.compiling.context import Context, listed, setting
+from ruleloop.ruleset.compiling.models import chat_model
+from ruleloop.ruleset.model import Judge, Model
 from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.steps import Wording
 from ruleloop.text import Pattern, fold
@@ -14,7 +17,7 @@ from ruleloop.text import Pattern, fold
 
 def compile_filters(context: Context) -> dict[str, FilterSet]:
     """The filters for `input`, `output` and `results`. Directions with the same filters share one matcher."""
-    entries = context.entries["filters"]
+    entries = {name: node for name, node in context.entries["filters"].items() if not _is_judged(node)}
     filters = {name: _filter(context, name, node) for name, node in entries.items()}
 
     @cache
@@ -25,6 +28,31 @@ def compile_filters(context: Context) -> dict[str, FilterSet]:
         direction: set_of(*(name for name, node in entries.items() if direction in _directions(node)))
         for direction in ("input", "output", "results")
     }
+
+
+def compile_judges(context: Context, models: Mapping[str, Model]) -> tuple[Judge, ...]:
+    entries = context.entries["filters"]
+    return tuple(_judge(context, models, name, node) for name, node in entries.items() if _is_judged(node))
+
+
+def _is_judged(node: Node) -> bool:
+    return "intent" in node or "model" in node
+
+
+def _judge(context: Context, models: Mapping[str, Model], name: str, node: Node) -> Judge:
+    model, then = chat_model(context, models, node.get("model")), setting(node, "then")
+    if "intent" not in node:
+        message = f'The filter "{name}" has a model, but no "intent" for it to judge.'
+        context.report.error("empty-filter", message, "Say in a sentence which texts it is for.", node.place)
+    elif model is None:
+        message = f'The filter "{name}" needs a model that can write, and this ruleset has none.'
+        context.report.error("no-model", message, 'Add one under "models".', node["intent"].key_place)
+    for key in ("terms", "file", "patterns", *(("then",) if then == "mask" else ())):
+        if key in node:
+            message = f'A model judges a whole text, so the filter "{name}" cannot also find or mask words in it.'
+            context.report.error("conflicting-keys", message, "Make that a filter of its own.", node[key].key_place)
+    intent = setting(node, "intent", "")
+    return Judge(name=name, model=model or "", intent=intent, scans=tuple(_directions(node)), blocks=then == "block")
 
 
 def compile_block_replies(context: Context) -> dict[str, Wording]:

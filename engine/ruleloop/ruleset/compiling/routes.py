@@ -9,15 +9,19 @@ from ruleloop.diagnostics import Problem
 from ruleloop.language import Expression
 from ruleloop.routers import RouteSummary
 from ruleloop.rules.facts import FactReader
+from ruleloop.ruleset.compiling.agents import check_agent
 from ruleloop.ruleset.compiling.context import Context, listed, setting
 from ruleloop.ruleset.compiling.graphs import reachable
 from ruleloop.ruleset.compiling.steps import StepCompiler
 from ruleloop.ruleset.compiling.tools import tools_called
 from ruleloop.ruleset.model import Route, Tool
 from ruleloop.ruleset.nodes import Node
-from ruleloop.ruleset.steps import Ask, Block, Call, Confirm, ForEach, Reroute, Run, Step, walk
+from ruleloop.ruleset.steps import Agent, Ask, Block, Call, Confirm, ForEach, Reroute, Run, Step, walk
 
-_ALWAYS_PRESENT = ("message.text", "message.tags", "message.session", "message.language", "task.text")
+_ALWAYS_PRESENT = (
+    "task.text",
+    *(f"message.{key}" for key in ("text", "tags", "session", "language", "times", "entities")),
+)
 
 
 def compile_routes(steps: StepCompiler, tools: Mapping[str, Tool], facts: FactReader) -> dict[str, Route]:
@@ -31,6 +35,8 @@ def compile_routes(steps: StepCompiler, tools: Mapping[str, Tool], facts: FactRe
         for step in walk(route.do):
             if isinstance(step, ForEach) and step.parallel is not None:
                 _check_parallel(context, step.do, routes, tools)
+            elif isinstance(step, Agent):
+                check_agent(context, step, tools)
     return routes
 
 
@@ -83,7 +89,7 @@ def _check_parallel(context: Context, block: Block, routes: Mapping[str, Route],
         return (name for step in steps_of(route) if isinstance(step, Run) for name in step.routes)
 
     def waits(step: Step) -> Iterator[str]:
-        if isinstance(step, Ask | Confirm):
+        if isinstance(step, Ask | Confirm | Agent):
             yield "asks the user"
         elif isinstance(step, Reroute):
             yield "routes the task again"

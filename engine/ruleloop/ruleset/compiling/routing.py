@@ -10,14 +10,19 @@ from ruleloop.registry import Registry
 from ruleloop.routers import Router
 from ruleloop.ruleset.compiling.context import Context, duration, listed, setting
 from ruleloop.ruleset.durations import seconds
-from ruleloop.ruleset.model import Breaker, Limits, Route, Routing, Trip
+from ruleloop.ruleset.model import Breaker, Limits, Model, Route, Routing, Trip
 from ruleloop.ruleset.nodes import Node
 
 _COUNTS = ("messages", "blocked", "tool_error")
 
 
 def compile_routing(
-    context: Context, routes: Mapping[str, Route], registry: Registry, *, optional: Collection[str] | None
+    context: Context,
+    routes: Mapping[str, Route],
+    registry: Registry,
+    models: Mapping[str, Model],
+    *,
+    optional: Collection[str] | None,
 ) -> Routing:
     """An `optional` router that is not installed is left out. None makes them all optional."""
     summaries = tuple(route.summary for route in routes.values())
@@ -90,6 +95,7 @@ def read_limits(document: Node) -> Limits:
     given = {
         "max_steps": setting(limits, "max_steps"),
         "no_progress": setting(limits, "no_progress"),
+        "max_tokens": setting(limits, "max_tokens"),
         "step_timeout": duration(limits, "step_timeout"),
         "task_timeout": duration(limits, "task_timeout"),
         "idle": duration(document.get("history"), "idle"),

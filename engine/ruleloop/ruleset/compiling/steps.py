@@ -13,10 +13,11 @@ from ruleloop.ruleset import steps
 from ruleloop.ruleset.compiling.calls import Calls
 from ruleloop.ruleset.compiling.context import Context, duration, listed, pairs, setting
 from ruleloop.ruleset.compiling.documents import alert_steps, search_values, searched
+from ruleloop.ruleset.compiling.models import chat_model
 from ruleloop.ruleset.compiling.names import check_written, report_unknown_field
 from ruleloop.ruleset.compiling.values import compile_value
 from ruleloop.ruleset.durations import seconds
-from ruleloop.ruleset.model import Field
+from ruleloop.ruleset.model import Field, Model
 from ruleloop.ruleset.nodes import Node
 
 NESTED = ("then", "else", "do", "on_error")
@@ -32,6 +33,7 @@ class StepCompiler:
     context: Context
     calls: Calls
     fields: Mapping[str, Field]
+    models: Mapping[str, Model]
 
     def block(self, node: Node, key: str) -> steps.Block:
         return tuple(self.step(step) for step in listed(node, key))
@@ -131,8 +133,35 @@ class StepCompiler:
         into, alert = setting(node, "into"), alert_steps(self.context, name)
         return steps.Search(**_origin(node), documents=name, into=into, query=query, during=during, on_error=alert)
 
+    def generate(self, node: Node) -> steps.Step:
+        return steps.Generate(
+            **_origin(node),
+            instructions=self.context.wording(node["generate"]),
+            model=self._model(node),
+            fills=tuple(dict.fromkeys(name.plain() for name in listed(node, "into"))),
+            otherwise=self.block(node, "else"),
+        )
+
+    def agent(self, node: Node) -> steps.Step:
+        return steps.Agent(
+            **_origin(node),
+            instructions=self.context.wording(node["agent"]),
+            model=self._model(node),
+            tools=tuple(dict.fromkeys(self.context.refer("tools", tool) for tool in listed(node, "tools"))),
+            routes=tuple(dict.fromkeys(self.context.refer("routes", route) for route in listed(node, "routes"))),
+            otherwise=self.block(node, "else"),
+        )
+
     def end(self, node: Node) -> steps.Step:
         return steps.End(**_origin(node), status=setting(node, "end"))
+
+    def _model(self, node: Node) -> str | None:
+        model = chat_model(self.context, self.models, node.get("model"))
+        if model is None and "else" not in node:
+            message = "This step needs a model that can write, and the ruleset has none."
+            hint = 'Add one under "models", or give the step an "else".'
+            self.context.report.error("no-model", message, hint, node.place)
+        return model
 
     def _assignments(self, node: Node, key: str) -> Mapping[str, Template]:
         return MappingProxyType(
@@ -167,6 +196,8 @@ _KINDS: dict[str, Callable[[StepCompiler, Node], steps.Step]] = {
     "wait": StepCompiler.wait,
     "wait_for": StepCompiler.wait_for,
     "search": StepCompiler.search,
+    "generate": StepCompiler.generate,
+    "agent": StepCompiler.agent,
     "end": StepCompiler.end,
 }
 

@@ -53,6 +53,8 @@ def _tool(steps: StepCompiler, name: str, node: Node) -> Tool:
         config=MappingProxyType(interface.config),
         files=interface.files,
         contract=contract,
+        parameters=interface.schema,
+        description=setting(node, "description", interface.schema.get("description", "")),
         pinned=steps.calls.arguments(context, name, node),
         before=tuple(map(replace(steps, context=guard).call, listed(node, "before"))),
         requires=tuple(_requirement(guard, requirement) for requirement in listed(node, "requires")),
@@ -67,6 +69,7 @@ def _tool(steps: StepCompiler, name: str, node: Node) -> Tool:
         fails_when=outcome.condition(node["fails_when"]) if "fails_when" in node else None,
         breaker=read_trip(node["breaker"]) if "breaker" in node else None,
         fallback=fallback,
+        queue=setting(node, "queue"),
     )
 
 
