@@ -5,8 +5,8 @@ Every method raises `StoreError` when it cannot do its job. Times are seconds si
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 
 class Record(NamedTuple):
@@ -38,6 +38,35 @@ class Belonging(NamedTuple):
     owner: str
     key: str
     value: str | None
+
+
+class Filed(NamedTuple):
+    """A record, with its session and the id of the message that it `answers`."""
+
+    session: str
+    record: Record
+    answers: str | None
+
+
+class Kept(NamedTuple):
+    """What `put` keeps."""
+
+    key: str
+    value: bytes
+    expires: float | None
+    owner: str | None
+
+
+class Occurrence(NamedTuple):
+    """What `count` notes."""
+
+    key: str
+    at: float
+    expires: float
+    owner: str | None
+
+
+Contents = Filed | SessionSummary | Belonging | Kept | Occurrence
 
 
 def of_user(user: str) -> str:
@@ -132,6 +161,58 @@ class Store(Protocol):
 
     async def count(self, key: str, at: float, since: float, keep: float, owner: str | None = None) -> int:
         """In one step, note an occurrence and count those after `since` and up to `at`, this one included."""
+
+    def export(self) -> AsyncGenerator[Contents]:
+        """All that the store holds at one moment, a kind at a time: records first, by session and then number."""
+
+    async def restore(self, contents: AsyncIterable[Contents]) -> None:
+        """Sync an export to disk, all or nothing, in a store that has no sessions. It replaces all counts."""
+
+
+@runtime_checkable
+class SharesTransactions(Protocol):
+    """A lease whose next commit can take an action's own writes with it. It has one such transaction at a time."""
+
+    async def begin(self) -> Any:
+        """Open the transaction, and return what the action gets as `call.transaction`."""
+
+    async def prepare(self) -> str | None:
+        """Why the action's writes cannot be committed, if they cannot."""
+
+    async def roll_back(self) -> None:
+        """Drop the action's writes. This never fails."""
+
+
+class Job(NamedTuple):
+    """Work for a worker. Jobs with one `order` run one after another. One for later, `at`, must have none."""
+
+    queue: str
+    payload: bytes
+    owner: str
+    order: str | None = None
+    at: float | None = None
+
+
+@runtime_checkable
+class Queues(Protocol):
+    """A store that workers can take jobs from. Its `put` and `count` are on disk when they return.
+
+    A `topic` is a kind of job, with queues of its own. A job goes when it is done, or when its owner is erased.
+    """
+
+    async def enqueue(self, topic: str, job: Job) -> None: ...
+
+    async def work(self, topic: str, queue: str | None, do: Callable[[bytes], Awaitable[None]], at_once: int) -> None:
+        """Do the jobs of one queue, or of all, until cancelled, and then finish those under way.
+
+        A job is done again if `do` raises, or if its worker dies or stalls.
+        """
+
+    async def backlog(self) -> int:
+        """How many jobs are not done."""
+
+    async def last_number(self, session: str) -> int:
+        """The number of a session's last record, or 0."""
 
 
 class StoreFactory(Protocol):

@@ -1,0 +1,127 @@
+"""Rulesets that live in the store, so that every server runs the same one and all switch together."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+import zlib
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from hashlib import sha256
+from os import PathLike
+
+from msgspec import Struct, json, msgpack
+
+from ruleloop.errors import RuleloopError, StoreError
+from ruleloop.files import Stored
+from ruleloop.registry import Registry
+from ruleloop.ruleset.compiling.views import Recording
+from ruleloop.ruleset.load import compile_ruleset, locate
+from ruleloop.ruleset.model import Ruleset
+from ruleloop.stores import Belonging, Store
+
+_LIVE = "live"
+_EDITION = "edition "
+
+
+class Bundle(Struct, frozen=True):
+    """Every file that loading a ruleset reads: its tables, and its tools' data too."""
+
+    main: str
+    files: Mapping[str, bytes]
+
+    def load(self, registry: Registry) -> Ruleset:
+        return compile_ruleset(Stored(self.files), self.main, registry)
+
+
+class Edition(Struct, frozen=True):
+    """One publication. `replaced` is the number of the edition that was live until then."""
+
+    number: int
+    digest: str
+    at: float
+    replaced: int | None
+
+
+def bundle(path: str | PathLike[str], registry: Registry) -> tuple[Ruleset, Bundle]:
+    folder, main = locate(path)
+    read = Recording(folder)
+    return compile_ruleset(read, main, registry), Bundle(main, read.contents)
+
+
+async def publish(store: Store, name: str, files: Bundle) -> Edition:
+    """Make these files live. If they are already, nothing changes."""
+    packed = msgpack.encode(files, order="sorted")
+    digest = sha256(packed).hexdigest()
+    async with _alone(store, name):
+        live = await live_edition(store, name)
+        if live and live.digest == digest:
+            return live
+        edition = Edition(len(await editions(store, name)) + 1, digest, time.time(), live.number if live else None)
+        await store.put(f"bundle:{digest}", zlib.compress(packed))
+        await store.change([_row(name, f"{_EDITION}{edition.number:09}", edition), _row(name, _LIVE, edition)])
+    return edition
+
+
+async def roll_back(store: Store, name: str, number: int | None = None) -> Edition:
+    """Make an edition live again: by default, the one that the live one replaced."""
+    async with _alone(store, name):
+        live, known = await live_edition(store, name), await editions(store, name)
+        if live is None:
+            raise not_published(name)
+        wanted = live.replaced if number is None else number
+        if wanted is None:
+            raise RuleloopError(f'Nothing was live before edition {live.number} of "{name}".')
+        if not 1 <= wanted <= len(known):
+            raise RuleloopError(f'"{name}" has no edition {wanted}. Its latest is {len(known)}.')
+        await store.change([_row(name, _LIVE, known[wanted - 1])])
+    return known[wanted - 1]
+
+
+async def editions(store: Store, name: str) -> list[Edition]:
+    """Oldest first."""
+    rows = await store.belongings(_owner(name), _EDITION)
+    return [json.decode(rows[key], type=Edition) for key in sorted(rows)]
+
+
+async def live_edition(store: Store, name: str) -> Edition | None:
+    row = (await store.belongings(_owner(name), _LIVE)).get(_LIVE)
+    return json.decode(row, type=Edition) if row else None
+
+
+async def published_digest(store: Store, name: str) -> str | None:
+    """One small read that changes with any live file. It covers data files, so it is not the `Ruleset.digest`."""
+    live = await live_edition(store, name)
+    return live.digest if live else None
+
+
+async def load_published(store: Store, name: str, registry: Registry) -> Ruleset:
+    """The live edition. Its `documents` are looked for in the working folder."""
+    digest = await published_digest(store, name)
+    if digest is None:
+        raise not_published(name)
+    packed = await store.get(f"bundle:{digest}")
+    if packed is None:
+        raise StoreError(f'The store has lost the files of "{name}". Publish another edition.')
+    return await asyncio.to_thread(msgpack.decode(zlib.decompress(packed), type=Bundle).load, registry)
+
+
+def not_published(name: str) -> RuleloopError:
+    return RuleloopError(f'No ruleset called "{name}" is published in this store. Run: ruleloop publish RULESET')
+
+
+@asynccontextmanager
+async def _alone(store: Store, name: str) -> AsyncIterator[None]:
+    lease = await store.acquire(_owner(name))
+    try:
+        yield
+    finally:
+        await lease.release()
+
+
+def _owner(name: str) -> str:
+    return f"published:{name}"
+
+
+def _row(name: str, key: str, edition: Edition) -> Belonging:
+    return Belonging(_owner(name), key, json.encode(edition).decode())
