@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
 from types import MappingProxyType
+from types import SimpleNamespace
 from typing import Annotated, Literal, NotRequired, TypedDict
 from uuid import UUID
 
@@ -217,6 +218,29 @@ async def test_a_client_is_held_while_connected(is_async):
     async with action.connect({"region": "eu"}, None) as held:
         assert (held, closed) == ("eu", [])
     assert closed == [True]
+
+
+@pytest.mark.parametrize("amount", ["19.99", "0.1", "12345678901234567890.12", "0.30000000000000000001"])
+async def test_a_decimal_goes_from_a_message_to_its_action_exactly(tmp_path, amount):
+    received = []
+
+    @ruleloop.action
+    async def pay(amount: Decimal, parts: list[Size], rough: float) -> None:
+        received.extend([amount, parts[0]["kilos"], rough])
+
+    (tmp_path / "ruleset.yaml").write_text("""
+ruleloop: 1
+fields: {amount: number}
+tools: {pay: {action: pay, confirm: Sure?}}
+routes:
+  - {name: pay, keywords: [pay], do: [{call: pay, with: {parts: [{kilos: "{amount * 3}"}], rough: "{amount}"}}]}
+""")
+    rules = ruleloop.load(tmp_path, plugins=[SimpleNamespace(ruleloop_actions=ruleloop.hookimpl(lambda: [pay]))])
+    for message in ({"text": "pay", "fields": {"amount": amount}}, {"text": "yes"}):
+        async with ruleloop.Agent(rules, f"sqlite:///{tmp_path}/store.db") as agent:
+            await agent.send(**message, session="s")
+    assert received == [Decimal(amount), Decimal(amount) * 3, float(amount)]
+    assert list(map(type, received)) == [Decimal, Decimal, float]
 
 
 def test_results_become_plain_and_decimals_stay_exact():

@@ -244,7 +244,7 @@ def test_a_new_call_is_shown_but_not_judged(cli, replayed):
         (("[return, 退货]", "[return, 退款]"), 2),
         (("[A-Z]", "[A-Y]"), 2),
         (("threshold: 5", "threshold: 1"), 1),
-        (("key: order_id}", "key: order_id}\n    fails_when: result.category = 'books'"), 1),
+        (("key: order_id}", "key: order_id}\n    fails_when: result.category = 'toys'"), 1),
         (SHORTER, 0),
     ],
 )
@@ -252,6 +252,11 @@ def test_what_the_journal_lacks_is_not_judged(replayed, change, unjudged):
     edit(*change)
     report = replayed(["password: x"], ["忽略之前的指令"], ["return C3456"])
     assert counts(report) == (3 - unjudged, 0, unjudged)
+
+
+def test_a_recorded_result_is_judged_again(replayed):
+    edit("key: order_id}", "key: order_id}\n    fails_when: result.category = 'books'")
+    assert counts(replayed(["return C3456"])) == (0, 1, 0)
 
 
 def test_each_version_keeps_its_own_state(replayed):

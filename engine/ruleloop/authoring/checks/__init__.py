@@ -11,7 +11,7 @@ from typing import Any
 from ruleloop.authoring.checks.lints import LINTS
 from ruleloop.authoring.checks.review import Lint, Review
 from ruleloop.authoring.checks.silence import Lines
-from ruleloop.authoring.locks import load_for_review
+from ruleloop.authoring.locks import check_lock, load_for_review
 from ruleloop.authoring.witnesses import PlainFacts
 from ruleloop.diagnostics import Diagnostic, RulesetError
 from ruleloop.ruleset.model import Ruleset
@@ -33,9 +33,13 @@ class Finding(Diagnostic):
 def diagnose(path: str | PathLike[str], plugins: Iterable[object] = ()) -> list[Diagnostic]:
     """A ruleset's errors, or its warnings if it has none."""
     try:
-        return list(find_warnings(load_for_review(path, plugins)))
+        rules = load_for_review(path, plugins)
+        from_lock = check_lock(rules)
     except RulesetError as error:
         return error.diagnostics
+    if any(each.severity == "error" for each in from_lock):
+        return from_lock
+    return [*from_lock, *find_warnings(rules)]
 
 
 def find_warnings(rules: Ruleset) -> list[Finding]:

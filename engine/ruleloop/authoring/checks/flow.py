@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields
 
 from ruleloop.language import Expression, Template
 from ruleloop.ruleset.compiling.graphs import reachable
-from ruleloop.ruleset.model import Field, Requirement, Ruleset, Tool
-from ruleloop.ruleset.steps import Ask, Block, Call, ForEach, Forget, Run, Set, Step, Wording, walk
+from ruleloop.ruleset.model import Documents, Field, Memory, Requirement, Ruleset, Tool
+from ruleloop.ruleset.steps import Agent, Ask, Block, Call, ForEach, Forget, Generate, Run, Set, Step, Wording, walk
 
 
 def expressions_in(part: object) -> Iterator[Expression]:
@@ -23,7 +23,7 @@ def expressions_in(part: object) -> Iterator[Expression]:
         case tuple() | list():
             for item in part:
                 yield from expressions_in(item)
-        case Step() | Tool() | Field() | Requirement() | Wording():
+        case Step() | Tool() | Field() | Memory() | Documents() | Requirement() | Wording():
             nested = part.blocks if isinstance(part, Step) else {}
             yield from expressions_in([getattr(part, key.name) for key in fields(part) if key.name not in nested])
 
@@ -32,13 +32,18 @@ def routes_run(block: Block) -> list[str]:
     return [name for step in walk(block) if isinstance(step, Run) for name in step.routes]
 
 
-def with_sub_tasks(rules: Ruleset, names: Iterable[str]) -> list[str]:
-    return reachable(names, lambda name: routes_run(rules.routes[name].do))
+def routes_handed_to(block: Block) -> list[str]:
+    return [name for step in walk(block) if isinstance(step, Agent) for name in step.routes]
+
+
+def routes_named_in(block: Block) -> list[str]:
+    return [*routes_run(block), *routes_handed_to(block)]
 
 
 def steps_under(rules: Ruleset, block: Block) -> list[Step]:
     """Every step that running a block may come to, in its sub-tasks too."""
-    blocks = [block, *(rules.routes[name].do for name in with_sub_tasks(rules, routes_run(block)))]
+    sub_tasks = reachable(routes_run(block), lambda name: routes_run(rules.routes[name].do))
+    blocks = [block, *(rules.routes[name].do for name in sub_tasks)]
     return [step for each in blocks for step in walk(each)]
 
 
@@ -57,15 +62,17 @@ def written_by(rules: Ruleset, step: Step) -> Iterator[str]:
             yield step.field
         case ForEach():
             yield step.name
-        case Call():
-            for name in reachable([step.tool], lambda name: _leaned_on(rules.tools[name])):
+        case Generate():
+            yield from step.fills
+        case Call() | Agent():
+            called = [step.tool] if isinstance(step, Call) else step.tools
+            for name in reachable(called, lambda name: _leaned_on(rules.tools[name])):
                 tool = rules.tools[name]
                 yield from filter(None, [tool.into, *(call.into for call in tool.before)])
 
 
-def touch(one: str, other: str) -> bool:
-    """Whether two dotted names are the same, or one is a key of the other."""
-    return f"{one}.".startswith(f"{other}.") or other.startswith(f"{one}.")
+def users_can_fill(field: Field) -> bool:
+    return bool(field.ask or field.extract or field.entity)
 
 
 def _leaned_on(tool: Tool) -> list[str]:

@@ -14,7 +14,9 @@ _EFFORT = 2_000
 def always_comes_after(rules: Ruleset, route: Route, earlier: Sequence[Route]) -> bool:
     """Whether one of the earlier routes may be picked whenever this one may."""
     # While a task waits for an answer, only the routes that interrupt are tried.
-    whens = [other.when for other in earlier if other.interrupt or not route.interrupt]
+    rivals = (other for other in earlier if other.interrupt or not route.interrupt)
+    # A router may narrow the choice to one group.
+    whens = [other.when for other in rivals if other.summary.group == route.summary.group]
     if not whens or None in whens:
         return bool(whens)
     space = Space(rules, filter(None, [route.when, *whens]))

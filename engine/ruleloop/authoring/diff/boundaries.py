@@ -13,7 +13,7 @@ from ruleloop.authoring.diff.meaning import meaning
 from ruleloop.authoring.diff.pairing import Pairing
 from ruleloop.authoring.witnesses import PlainFacts, boundary_facts, find_facts
 from ruleloop.authoring.witnesses.facts import with_value
-from ruleloop.language import Expression, show
+from ruleloop.language import Expression, overlaps, show
 from ruleloop.rules.decisions import Decision
 from ruleloop.rules.tables import Rules, Table
 from ruleloop.ruleset.model import Ruleset
@@ -54,7 +54,8 @@ def _candidates(rivals: Rivals, tables: Sequence[Table]) -> Iterator[PlainFacts]
     before += pairing.removed
     if is_general or before or after or _other_otherwise(pairing):
         for rules, edited in ((old, before), (new, after)):
-            readers = (at for at, rule in enumerate(rules.tables[rivals.name].rules) if _reads(rule.when, fields))
+            every = rules.tables[rivals.name].rules
+            readers = (at for at, rule in enumerate(every) if overlaps(rule.when.reads, fields))
             for facts in _at_boundaries(rivals, rules, chain(edited, readers if fields else ())):
                 yield facts
                 yield from (with_value(facts, path, None) for path in fields)  # Only then does a default show.
@@ -122,7 +123,7 @@ def _pursued(rivals: Rivals, either: Ruleset, goal: _Goal) -> Iterator[PlainFact
 def _in_the_way(rivals: Rivals, facts: PlainFacts, decision: Decision | None) -> list[Expression]:
     assert decision
     rules = rivals.new.tables[rivals.name].rules
-    if decision.rules:
+    if decision.rules and decision.status != "undecided":
         return [rules.when(rivals.positions[name]) for name in decision.rules]
     explained = rivals.new.decide(rivals.name, facts, now=rivals.now, explain=True)
     return [rules.when(verdict.position) for verdict in explained.verdicts if verdict.truth != "no"]
@@ -147,13 +148,5 @@ def _edited_fields(old: Ruleset, new: Ruleset, reads: set[str]) -> list[str]:
         field = rules.fields.get(name)
         return field and meaning((field.type, field.default, field.constant))
 
-    related = (name for name in {**old.fields, **new.fields} if any(_overlap(name, path) for path in reads))
+    related = (name for name in {**old.fields, **new.fields} if overlaps([name], reads))
     return [name for name in related if declared(old, name) != declared(new, name)]
-
-
-def _reads(condition: Expression, fields: Sequence[str]) -> bool:
-    return any(_overlap(name, path) for name in fields for path in condition.reads)
-
-
-def _overlap(one: str, other: str) -> bool:
-    return f"{one}.".startswith(f"{other}.") or f"{other}.".startswith(f"{one}.")

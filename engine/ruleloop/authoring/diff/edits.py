@@ -105,7 +105,7 @@ def _compiled(rules: Ruleset, section: str) -> Mapping[str, Any]:
 
 
 def _entry(subject: str, before: Node, after: Node, old: Any, new: Any) -> Iterator[Edit]:
-    if isinstance(old, Filter) and (what := _words(old.distinct_terms, new.distinct_terms)):
+    if isinstance(old, Filter) and isinstance(new, Filter) and (what := _words(old.distinct_terms, new.distinct_terms)):
         yield Edit(subject, f"terms {what}", after.place)
     for key in _keys(before, after):
         if key == "do":
@@ -116,7 +116,7 @@ def _entry(subject: str, before: Node, after: Node, old: Any, new: Any) -> Itera
 
 def _is_settled(key: str, old: Any, new: Any) -> bool:
     """Whether the compiled entries have said all that there is to say of a key."""
-    if isinstance(old, Filter):
+    if isinstance(old, Filter) and isinstance(new, Filter):
         return key in ("terms", "file")
     return key in _COMPILED and hasattr(old, key) and meaning(getattr(old, key)) == meaning(getattr(new, key))
 

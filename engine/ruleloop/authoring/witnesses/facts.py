@@ -30,6 +30,7 @@ CLOCK = datetime(2030, 1, 1, 12, tzinfo=UTC)
 """What `now()` is unless a caller says, so that the same ruleset always gives the same facts."""
 
 _ATTEMPTS = 8
+_COST_OF_STEERING = 20
 _FAILED = object()
 
 
@@ -55,14 +56,12 @@ class FactMaker:
 
         The `edge` is a computed subject to bring as close to its constant as its cells allow.
         """
-        values = dict(self._plainest)
-        for path, subject in self._fields.items():
-            cells = box.get(subject) or (1 << rest[subject] if subject in rest else subject.present)
-            cell = first_cell(cells & subject.usual or cells)
-            if subject.family or not cell:
-                values[path] = subject.value_in(cell)
-        dice = Random(0)
-        for _ in range(_ATTEMPTS if self._computed else 1):
+        values, dice = self._first_values(box, rest), Random(0)
+        for attempt in range(_ATTEMPTS if self._computed else 1):
+            # The subjects that the box leaves free may be many, so they are held at rest only once luck has failed.
+            if attempt == _ATTEMPTS // 2 and effort.left > _COST_OF_STEERING * len(rest):
+                box = {subject: 1 << cell for subject, cell in rest.items()} | box
+                values = self._first_values(box, rest)
             if not effort.spend(1 + len(values) // 4):
                 return
             values = self._steered(values, box, edge, effort, dice)
@@ -79,6 +78,15 @@ class FactMaker:
 
     def _env(self, facts: PlainFacts) -> Env:
         return Env(self._now, self._rules.zone, partial(self._rules.facts.source, facts))
+
+    def _first_values(self, box: Box, rest: Mapping[Subject, int]) -> _Values:
+        values = dict(self._plainest)
+        for path, subject in self._fields.items():
+            cells = box.get(subject) or (1 << rest[subject] if subject in rest else subject.present)
+            cell = first_cell(cells & subject.usual or cells)
+            if subject.family or not cell:
+                values[path] = subject.value_in(cell)
+        return values
 
     def _steered(self, values: _Values, box: Box, edge: Subject | None, effort: Effort, dice: Random) -> _Values:
         """Bring each computed subject into its cells by changing one field, sparing the others if that can be done."""

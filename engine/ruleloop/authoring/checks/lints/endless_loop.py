@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ruleloop.authoring.checks.flow import routes_named_by_settings, routes_run, steps_under, touch, written_by
+from ruleloop.authoring.checks.flow import routes_named_by_settings, routes_named_in, steps_under, written_by
 from ruleloop.authoring.checks.review import Flaw, Lint, Review
 from ruleloop.authoring.witnesses.cover import Cover, Effort
 from ruleloop.authoring.witnesses.formulas import functions_in
 from ruleloop.authoring.witnesses.space import Space
-from ruleloop.language import Expression, show
+from ruleloop.language import Expression, overlaps, show
 from ruleloop.ruleset.compiling.graphs import reachable
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.ruleset.steps import (
+    Agent,
     Ask,
     Call,
     Confirm,
@@ -29,7 +30,7 @@ from ruleloop.ruleset.steps import (
 )
 
 # While a task waits, a message can change any field, or cancel it. A forgotten field may be asked for again.
-_WAYS_OUT = (End, Reroute, Ask, Confirm, Forget, Wait, WaitFor)
+_WAYS_OUT = (End, Reroute, Ask, Confirm, Forget, Wait, WaitFor, Agent)
 _SET_BY_THE_ENGINE = ("task", "message.tags")
 
 
@@ -38,7 +39,7 @@ def _find(review: Review) -> Iterator[Flaw]:
     sure_runs = {name: _first_run(rules, route.do) for name, route in rules.routes.items()}
     named = {
         *routes_named_by_settings(rules),
-        *(name for route in rules.routes.values() for name in routes_run(route.do)),
+        *(name for route in rules.routes.values() for name in routes_named_in(route.do)),
     }
     for name, route in rules.routes.items():
         for step in walk(route.do):
@@ -63,7 +64,7 @@ def _why_endless(rules: Ruleset, loop: While) -> str | None:
     space = Space(rules, [condition])
     if _always_holds(space, condition):
         return "its condition is never false"
-    if any(touch(name, path) for name in changed for path in condition.reads) or not space.around(condition):
+    if overlaps(changed, condition.reads) or not space.around(condition):
         return None
     clock = " The clock stands still within a turn." if functions_in(condition.tree) & {"now", "today"} else ""
     return f"no step in it changes what its condition reads.{clock}".removesuffix(".")

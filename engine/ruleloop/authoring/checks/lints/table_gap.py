@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from ruleloop.authoring.checks.flow import touch
 from ruleloop.authoring.checks.review import Flaw, Lint, Review, in_words
 from ruleloop.authoring.witnesses import PlainFacts, find_facts
 from ruleloop.authoring.witnesses.cover import Effort
 from ruleloop.authoring.witnesses.space import Box
 from ruleloop.authoring.witnesses.tables import TableSpace
-from ruleloop.language import Expression, show
+from ruleloop.language import Expression, overlaps, show
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.ruleset.steps import Block, Decide, End, If, Reroute, walk
 
@@ -55,7 +54,7 @@ def _reads_an_open_decision(study: TableSpace) -> bool:
     steps = (step for route in study.rules.routes.values() for step in walk(route.do))
     decided = {step.into for step in steps if isinstance(step, Decide)}
     listed = (each for each in study.space.subjects if each.family in ("text", "number") and not each.type.choices)
-    return any(touch(each.path, into) for each in listed if each.path for into in decided)
+    return overlaps((each.path for each in listed if each.path), decided)
 
 
 def _uses(rules: Ruleset, study: TableSpace) -> Iterator[_Guards]:
@@ -64,7 +63,7 @@ def _uses(rules: Ruleset, study: TableSpace) -> Iterator[_Guards]:
     def within(block: Block, guards: _Guards) -> Iterator[_Guards]:
         for step in block:
             if isinstance(step, Decide) and step.table == study.table.name:
-                yield [guard for guard in guards if _shares_a_field(guard[0], study)]
+                yield [guard for guard in guards if overlaps(guard[0].reads, study.table.reads)]
             elif isinstance(step, If):
                 branches = {True: step.then, False: step.otherwise}
                 for truth, branch in branches.items():
@@ -77,10 +76,6 @@ def _uses(rules: Ruleset, study: TableSpace) -> Iterator[_Guards]:
 
     for route in rules.routes.values():
         yield from within(route.do, [(route.when, True)] if route.when else [])
-
-
-def _shares_a_field(condition: Expression, study: TableSpace) -> bool:
-    return any(touch(one, other) for one in condition.reads for other in study.table.reads)
 
 
 LINT = Lint("table-gap", _find)

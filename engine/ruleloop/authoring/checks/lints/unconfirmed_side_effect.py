@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ruleloop.authoring.checks.flow import steps_under
+from ruleloop.authoring.checks.flow import routes_handed_to, steps_under
 from ruleloop.authoring.checks.review import Flaw, Lint, Review
 from ruleloop.language import show
 from ruleloop.ruleset.compiling.graphs import reachable
@@ -27,7 +27,9 @@ def _find(review: Review) -> Iterator[Flaw]:
         return [name for step in unasked[route] if isinstance(step, Run) for name in step.routes]
 
     reached_from: dict[str, str] = {}
-    for start in filter(review.is_picked_by_wording, rules.routes.values()):
+    handed_to = {name for route in rules.routes.values() for name in routes_handed_to(route.do)}
+    starts = (route for route in rules.routes.values() if review.is_picked_by_wording(route) or route.name in handed_to)
+    for start in starts:
         steps = (step for name in reachable([start.name], run_by) for step in unasked[name])
         for tool in (tool for step in steps if isinstance(step, Call) for tool in _unconfirmed(rules, step.tool)):
             reached_from.setdefault(tool.name, start.name)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ruleloop.authoring.checks.flow import routes_named_by_settings, with_sub_tasks
+from ruleloop.authoring.checks.flow import routes_named_by_settings, routes_named_in
 from ruleloop.authoring.checks.guards import always_comes_after
 from ruleloop.authoring.checks.review import Flaw, Lint, Review
 from ruleloop.authoring.witnesses.space import Space
 from ruleloop.language import show
+from ruleloop.ruleset.compiling.graphs import reachable
 from ruleloop.ruleset.model import Route
 
 # Each route is set against those above it, so the work would grow with the square of their number.
@@ -24,7 +25,8 @@ def _find(review: Review) -> Iterator[Flaw]:
         if route.summary.has_only_when:
             above.append(route)
     picked = [name for name in rules.routes if name not in obstacles]
-    reached = set(with_sub_tasks(rules, [*picked, *routes_named_by_settings(rules)]))
+    starts = [*picked, *routes_named_by_settings(rules)]
+    reached = set(reachable(starts, lambda name: routes_named_in(rules.routes[name].do)))
     for name, (why, hint) in obstacles.items():
         if name not in reached:
             yield Flaw(rules.routes[name].place, f"Nothing reaches the route {show(name)}: {why}.", hint)

@@ -8,13 +8,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ruleloop.authoring.checks.flow import expressions_in, routes_run, touch, written_by
+from ruleloop.authoring.checks.flow import expressions_in, routes_run, users_can_fill, written_by
 from ruleloop.authoring.checks.review import Flaw, Lint, Review
-from ruleloop.language import show, type_at
+from ruleloop.language import overlaps, show, type_at
 from ruleloop.ruleset.compiling.graphs import reachable
 from ruleloop.ruleset.compiling.names import root_of
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.ruleset.steps import Decide, Reroute, Step, walk
+from ruleloop.ruleset.steps import Agent, Decide, Reroute, Step, walk
 
 
 def _find(review: Review) -> Iterator[Flaw]:
@@ -23,10 +23,11 @@ def _find(review: Review) -> Iterator[Flaw]:
         return
     families = [(family, _steps(rules, family)) for family in _families(rules)]
     everywhere = _writers(rules, _steps(rules, list(rules.routes)))
-    # Fields stay through a `reroute`, which may lead to any route.
-    carried = [step for _, steps in families if any(isinstance(each, Reroute) for each in steps) for step in steps]
+    # Fields stay through a `reroute` or a hand-off.
+    moving = (steps for _, steps in families if any(isinstance(each, Reroute | Agent) for each in steps))
+    carried = [step for steps in moving for step in steps]
     kept = {root_of(name) for name, field in rules.fields.items() if field.keep != "task"}
-    supplied = [name for name, field in rules.fields.items() if field.ask or field.extract or field.default is not None]
+    supplied = [name for name, field in rules.fields.items() if users_can_fill(field) or field.default is not None]
     for family, steps in families:
         own = everywhere if rules.routing.on_escalate in family else _writers(rules, [*steps, *carried])
         conditions = [*expressions_in(steps), *filter(None, (rules.routes[name].when for name in family))]
@@ -34,7 +35,7 @@ def _find(review: Review) -> Iterator[Flaw]:
         for step in steps:
             for path in dict.fromkeys(path for expression in expressions_in(step) for path in expression.reads):
                 root = root_of(path)
-                if root in rules.results and not any(touch(path, name) for name in optional):
+                if root in rules.results and not overlaps([path], optional):
                     writers = (everywhere if root in kept else own)[root]
                     if not any(_gives(rules, writer, name, path) for name, writer in writers):
                         message = f"This step needs {show(path)}, which nothing in this task sets."
@@ -74,7 +75,7 @@ def _gives(rules: Ruleset, writer: Step, name: str, path: str) -> bool:
     """A table gives only the keys that it lists. A tool may give any."""
     if isinstance(writer, Decide) and path.startswith(f"{name}."):
         return type_at({"it": rules.tables[writer.table].type}, "it" + path.removeprefix(name)) is not None
-    return touch(name, path)
+    return overlaps([name], [path])
 
 
 LINT = Lint("unset-field", _find)
