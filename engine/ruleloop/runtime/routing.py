@@ -47,7 +47,7 @@ async def ask_routers(
             except Exception as error:
                 warn("router skipped", component="router", router=name, error=type(error).__name__)
                 continue
-        if choice and request.allows(choice.route):
+        if choice and not choice.declined and request.allows(choice.route):
             return name, choice
     return None
 

@@ -1,0 +1,68 @@
+"""The `examples` router: learns each route from its examples, by their wording and, given a model, their meaning."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+import ruleloop
+from ruleloop_plugins.examples.batches import Batches
+
+if TYPE_CHECKING:
+    from ruleloop_plugins.examples.classifier import Classifier, Ranking
+
+_OPTIONS = ("threshold", "model", "pick", "cache")
+
+
+class ExamplesRouter:
+    name = "examples"
+    uses = "embed"
+    local = True
+
+    def __init__(self, routes: Sequence[ruleloop.RouteSummary], options: Mapping[str, Any]) -> None:
+        if problems := list(_problems(options)):
+            raise ruleloop.ProblemError(*problems)
+        self._routes = [route for route in routes if route.examples]
+        self._threshold: float | None = options.get("threshold")
+        self._model: ruleloop.NamedModel | None = options.get("model")
+        self._classifier: Classifier | None = None
+        self._training = Lock()
+        self._worker = ThreadPoolExecutor(1, "ruleloop examples")
+        self._batches: Batches[Ranking] = Batches(self._worker)
+
+    async def prepare(self) -> Classifier:
+        return self._classifier or await asyncio.get_running_loop().run_in_executor(self._worker, self._train)
+
+    async def route(self, request: ruleloop.RouteRequest) -> ruleloop.RouteChoice | None:
+        classifier = self._classifier or await self.prepare()
+        if self._model:
+            ranking = await self._batches.ask(classifier.rank, request.text)
+        else:
+            [ranking] = classifier.rank([request.text])
+        return classifier.choose(ranking, request.allows, self._threshold)
+
+    def _train(self) -> Classifier:
+        from ruleloop_plugins.examples.classifier import Classifier
+
+        with self._training:
+            self._classifier = self._classifier or Classifier(self._routes, self._model)
+            return self._classifier
+
+
+def _problems(options: Mapping[str, Any]) -> Iterator[ruleloop.Problem]:
+    for key in options:
+        if key not in _OPTIONS:
+            hint = ruleloop.did_you_mean(key, _OPTIONS, f"Its options are {', '.join(_OPTIONS)}.")
+            yield ruleloop.Problem("unknown-key", f'The "examples" router has no option "{key}".', hint, path=(key,))
+    threshold = options.get("threshold", 0)
+    if isinstance(threshold, bool) or not isinstance(threshold, int | float) or not 0 <= threshold <= 1:
+        hint = "Write the least confidence to accept, such as 0.6, or leave it out."
+        yield ruleloop.Problem("bad-value", '"threshold" must be a number from 0 to 1.', hint, path=("threshold",))
+
+
+@ruleloop.hookimpl
+def ruleloop_routers() -> list[ruleloop.RouterFactory]:
+    return [ExamplesRouter]

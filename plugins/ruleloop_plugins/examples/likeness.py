@@ -1,0 +1,62 @@
+"""How near a message is to each example: by wording, or by meaning and wording together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import expm1
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import ruleloop
+from ruleloop_plugins.examples.words import Wording
+
+Floats = NDArray[np.float32]
+
+_SHARPNESS = 4.0
+_WORDING_SHARE = 0.23
+
+# Some models put any two sentences at 0.7 and others at 0. These show where a model's scale starts.
+_UNRELATED = (
+    "The glacier retreated over the last century",
+    "why do owls hunt at night",
+    "She plays the cello in an orchestra",
+    "is basalt a volcanic rock",
+    "Knead the dough until it is smooth",
+    "who built the pyramids",
+    "The goalkeeper saved two penalties",
+    "prove that the angles add up",
+)
+
+
+class Nearness(NamedTuple):
+    """For each example: a `cosine`, and the `kernel` that learning uses, which falls off faster."""
+
+    cosine: Floats
+    kernel: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    """The examples' vectors. `floor` is the cosine of texts that have nothing in common."""
+
+    vectors: Floats
+    floor: float
+
+    @classmethod
+    def of(cls, texts: Sequence[str], encoder: ruleloop.Encoder) -> Meaning:
+        vectors = encoder.encode(texts)
+        return cls(vectors, min(float(encoder.encode(_UNRELATED).mean(0) @ vectors.mean(0)), 0.95))
+
+
+def nearness(wording: Wording, words: Sequence[str], meaning: Meaning | None, vector: Floats | None) -> Nearness:
+    alike = wording.likeness(words).astype(np.float32)
+    by_wording = alike * (0.15 + 0.85 * alike)
+    if meaning is None or vector is None:
+        return Nearness(alike, by_wording)
+    # Row by row, since a matrix product would wake threads that compete with the model's.
+    cosine = (np.vecdot(meaning.vectors, vector) - meaning.floor) / (1 - meaning.floor)
+    by_meaning = np.expm1(_SHARPNESS * cosine) * ((1 - _WORDING_SHARE) / expm1(_SHARPNESS))
+    return Nearness(cosine, by_meaning + _WORDING_SHARE * by_wording)
