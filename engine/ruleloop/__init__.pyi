@@ -30,11 +30,13 @@ from .models import ModelProvider as ModelProvider
 from .models import Prompt as Prompt
 from .models import ToolChoice as ToolChoice
 from .models import ToolOffer as ToolOffer
+from .routers import NamedModel as NamedModel
 from .routers import RouteChoice as RouteChoice
 from .routers import Router as Router
 from .routers import RouteRequest as RouteRequest
 from .routers import RouterFactory as RouterFactory
 from .routers import RouteSummary as RouteSummary
+from .ruleset import cache as cache
 from .ruleset.cache import cache_folder as cache_folder
 from .ruleset.load import load as load
 from .ruleset.model import Ruleset as Ruleset
@@ -45,7 +47,13 @@ from .secrets import Secret as Secret
 from .secrets import check_host as check_host
 from .sheets.records import read_records as read_records
 from .stores import Belonging as Belonging
+from .stores import Contents as Contents
+from .stores import Filed as Filed
+from .stores import Job as Job
+from .stores import Kept as Kept
 from .stores import Lease as Lease
+from .stores import Occurrence as Occurrence
+from .stores import Queues as Queues
 from .stores import Record as Record
 from .stores import SessionSummary as SessionSummary
 from .stores import Store as Store

@@ -54,13 +54,10 @@ class Prompt:
 
 @dataclass(frozen=True, slots=True)
 class Completion:
-    """An answer that ran out of tokens is `cut_off`."""
-
     text: str = ""
     choices: tuple[ToolChoice, ...] = ()
     input_tokens: int = 0
     output_tokens: int = 0
-    cut_off: bool = False
 
 
 class Chat(Protocol):

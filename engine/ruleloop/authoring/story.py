@@ -11,7 +11,7 @@ from ruleloop.authoring.replay import Replayed, spell_call
 from ruleloop.language import show
 from ruleloop.runtime import events
 from ruleloop.runtime.codec import decode
-from ruleloop.runtime.entries import Opening, Outcome
+from ruleloop.runtime.entries import Answer, Opening, Outcome
 from ruleloop.runtime.vault import Vault
 
 _VERDICTS = {True: "yes", False: "no", None: "unknown"}
@@ -49,7 +49,7 @@ def tell_events(happened: Iterable[events.Event], steps: Iterator[int] | None = 
 def _tell_opening(opening: Opening, vault: Vault) -> Iterator[str]:
     heard = opening.heard
     if opening.cause == "message":
-        yield "user: (withheld)" if heard.withheld and not heard.text else f"user: {heard.text}"
+        yield "user: (withheld)" if heard.withheld and not heard.text else f"user: {vault.star(heard.text)}"
     elif opening.cause == "event":
         data = vault.veil(decode(opening.data))
         yield f"event: {opening.name}" + ("" if data is None else f" {show(data)}")
@@ -69,6 +69,8 @@ def _tell(event: events.Event) -> str:
             return event.decision.explanation or event.table
         case events.Called():
             return f"{spell_call(event.tool, event.arguments)} {_tell_outcome(event.outcome)}"
+        case events.Consulted(answer=answer):
+            return f"model {event.model} {_tell_answer(answer)}"
         case events.Wrote(new=None):
             return f"{event.field} is cleared"
         case events.Wrote():
@@ -91,6 +93,14 @@ def _tell_outcome(outcome: Outcome) -> str:
     if outcome.reason:
         return f"failed, {outcome.reason}: {outcome.detail} ({', '.join(notes)}; call {outcome.key})"
     return f"gave {show(outcome.value)} ({', '.join(notes)})"
+
+
+def _tell_answer(answer: Answer) -> str:
+    if answer.error:
+        return f"failed: {answer.error} ({answer.milliseconds} ms)"
+    chosen = ", ".join(f"{name}({arguments})" for _, name, arguments in answer.choices)
+    gave = f"chose {chosen}" if chosen else "was blocked" if answer.blocked_by else f"wrote {show(answer.text)}"
+    return f"{gave} ({answer.input_tokens} tokens in, {answer.output_tokens} out, {answer.milliseconds} ms)"
 
 
 def _tell_status(status: str, reason: str | None, detail: str | None) -> str:

@@ -34,7 +34,8 @@ StoreUrl = Annotated[
     typer.Option(
         "--store",
         metavar="URL",
-        help="Where conversations are kept: sqlite:///PATH or memory:. Default: RULELOOP_STORE, or under .ruleloop/.",
+        help="Where conversations are kept: sqlite:///PATH, postgresql://… or memory:. "
+        "Default: RULELOOP_STORE, or under .ruleloop/.",
     ),
 ]
 RulesetPath = Annotated[

@@ -96,7 +96,7 @@ def compile_ruleset(
     breakers, phrases = compile_breakers(context), compile_phrases(context)
     entities, judges = compile_entities(context), compile_judges(context, models)
     history, recall_model = read_history(context, models), embedding_model(context, models, document.get("memory"))
-    usage = Usage(tools, tables)
+    usage = Usage(tools, tables, documents)
     notified = usage.reads(Call(place=document.place, source="", tool=routing.notify or ""))
     check_visibility(context, fields, routes, usage, chain(reads_of((block_replies, phrases.says)), notified))
     masked = masked_names(context, fields, routes, usage)
@@ -143,7 +143,9 @@ def _zone(document: Node, report: Report) -> ZoneInfo:
     except (ZoneInfoNotFoundError, ValueError, OSError):
         known = sorted(available_timezones())
         by_city = [zone for zone in known if zone.casefold().endswith("/" + name.casefold().replace(" ", "_"))]
-        hint = did_you_mean([*by_city, name][0], known, "Write a region and a city, such as Asia/Shanghai.")
+        # The nearest spelling to "UTC+8" is eight hours off.
+        near = [] if any(map(str.isdigit, name)) else known
+        hint = did_you_mean([*by_city, name][0], near, "Write a region and a city, such as Asia/Shanghai.")
         report.error("unknown-timezone", f'There is no time zone called "{name}".', hint, document["timezone"].place)
         return ZoneInfo("UTC")
 

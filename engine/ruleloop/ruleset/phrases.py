@@ -18,6 +18,7 @@ SAYS = {
     "remember": {"en": "Shall I remember this for next time?", "zh": "需要我记住这一点，下次继续使用吗？"},
     "remembered": {"en": "I'll remember that.", "zh": "好的，我记住了。"},
     "not_remembered": {"en": "OK, I won't remember it.", "zh": "好的，我不会记住。"},
+    "goodbye": {"en": "Glad to help.", "zh": "很高兴为您服务。"},
     "paused": {"en": "This is on hold for now.", "zh": "此事项已暂停，请稍候。"},
 }
 

@@ -417,6 +417,7 @@ _PHRASES = record(
         "remember": (_WORDING, "Asked before a value is remembered, where its field has no `confirm`."),
         "remembered": (_WORDING, "Said after a yes to remembering."),
         "not_remembered": (_WORDING, "Said after a no to remembering."),
+        "goodbye": (_WORDING, "Said when an `agent` step finishes without a word."),
         "paused": (_WORDING, "Said while a task is paused."),
     },
 )

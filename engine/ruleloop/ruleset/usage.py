@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 from ruleloop.language import Expression, Template
 from ruleloop.rules.tables import Table
-from ruleloop.ruleset.model import Requirement, Tool
-from ruleloop.ruleset.steps import Agent, Ask, Call, Decide, Step, Wording
+from ruleloop.ruleset.model import Documents, Requirement, Tool
+from ruleloop.ruleset.steps import Agent, Ask, Call, Decide, Search, Step, Wording
 
 
 def reads_of(part: object) -> Iterator[str]:
@@ -32,6 +32,7 @@ def reads_of(part: object) -> Iterator[str]:
 class Usage:
     tools: Mapping[str, Tool]
     tables: Mapping[str, Table]
+    documents: Mapping[str, Documents] = field(default_factory=dict)
 
     def reads(self, step: Step, seen: frozenset[str] = frozenset()) -> Iterator[str]:
         yield from reads_of(step)
@@ -39,6 +40,9 @@ class Usage:
             yield step.field
         elif isinstance(step, Decide) and step.table in self.tables:
             yield from self.tables[step.table].reads
+        elif isinstance(step, Search) and (documents := self.documents.get(step.documents)):
+            searched = (documents, *filter(None, map(self.documents.get, documents.fallbacks)))
+            yield from reads_of(tuple(each.requires for each in searched))
         elif isinstance(step, Call):
             yield from self._reads_of_call(step.tool, step.arguments, seen)
         elif isinstance(step, Agent):

@@ -20,6 +20,7 @@ from ruleloop.runtime.recordings import Exchange, read_feed, read_history
 from ruleloop.runtime.runner import Request
 from ruleloop.runtime.stops import signal
 from ruleloop.runtime.storage import DEFAULT_STORE, open_store
+from ruleloop.runtime.streaming import Stream
 from ruleloop.runtime.timers import Timers
 from ruleloop.runtime.vault import Vault, refers_to_vault
 from ruleloop.runtime.versions import keep_version
@@ -33,16 +34,24 @@ class Agent:
     """Answers messages by a ruleset, inside `async with`.
 
     The Agent owns each turn: cancelling `send` only stops the waiting, and leaving the block waits for the turns
-    under way. Without `timers`, waits end only on `wake` or a later message. `watch` hears all that turns do.
+    under way. Without `timers`, waits end only on `wake` or a later message. `watch` hears all that turns do,
+    and if it `explains`, why.
     """
 
     def __init__(
-        self, rules: Ruleset, store: str | Store = DEFAULT_STORE, *, timers: bool = True, watch: Watcher | None = None
+        self,
+        rules: Ruleset,
+        store: str | Store = DEFAULT_STORE,
+        *,
+        timers: bool = True,
+        watch: Watcher | None = None,
+        explains: bool = True,
     ) -> None:
         self.rules = rules
         self._store = store
         self._keeps_time = timers
         self._watch = watch
+        self._explains = explains and watch is not None
         self._outside: Outside | None = None
         self._visits: set[asyncio.Task[Any]] = set()
 
@@ -55,6 +64,7 @@ class Agent:
             self._outside = Outside(self.rules, store, self._settle_late)
             exits.push_async_callback(self._outside.toolbox.close)
             exits.push_async_callback(self._outside.libraries.close)
+            exits.push_async_callback(self._outside.chats.close)
             exits.push_async_callback(self._drain)
             self._timers = Timers(store, self.rules.name, lambda session: self._visit(session, Visit.wake))
             if self._keeps_time:
@@ -92,15 +102,25 @@ class Agent:
         now: datetime | str | None = None,
         event: str | None = None,
         data: Any = None,
+        on_text: Callable[[str], None] | None = None,
     ) -> Turn:
         """Answer a user's `text`, or deliver an `event`. The turn is on disk before it is returned."""
         sent = {"text": text, "session": session, "user": user, "id": id, "fields": fields, "timezone": timezone}
-        return await self.receive(sent | {"address": address, "now": now, "event": event, "data": data})
+        return await self.receive(sent | {"address": address, "now": now, "event": event, "data": data}, on_text)
 
     async def receive(self, message: Mapping[str, Any], on_text: Callable[[str], None] | None = None) -> Turn:
-        """`send`, for a message that came as JSON. `on_text` hears the reply as it grows: provisional, but filtered."""
+        """`send`, for a message that came as JSON. `on_text` hears the reply grow: filtered, but provisional."""
         checked = read_message(message, self.rules.name)
-        return await asyncio.shield(self._visit(checked.session, lambda visit: visit.answer(checked)))
+        stream = on_text and Stream(self.rules, on_text)
+        turn = await asyncio.shield(self._visit(checked.session, lambda visit: visit.answer(checked, stream)))
+        if stream:
+            stream.send(turn.reply)
+        return turn
+
+    async def receive_queued(self, message: Mapping[str, Any], after: int) -> Turn:
+        """`receive`, for a message that nobody waits for, sent when the session's last record had that number."""
+        checked = read_message(message, self.rules.name)
+        return await asyncio.shield(self._visit(checked.session, lambda visit: visit.answer(checked, None, after)))
 
     async def pause(self, session: str, task: str | None = None) -> Turn:
         """Hold one task, or all of a session's. One that is running stops before its next side effect."""
@@ -169,7 +189,9 @@ class Agent:
             try:
                 has_vault = self.rules.masked or any(map(refers_to_vault, lease.records))
                 vault = await Vault.of(outside.store, session) if has_vault else Vault()
-                return await act(Visit(self.rules, outside, session, lease, vault, self._watch, self._timers.expect))
+                return await act(
+                    Visit(self.rules, outside, session, lease, vault, self._watch, self._timers.expect, self._explains)
+                )
             finally:
                 await lease.release()
 

@@ -10,12 +10,13 @@ from msgspec import Raw
 from ruleloop.errors import MessageError
 from ruleloop.runtime.codec import decode, encode
 from ruleloop.runtime.context import TRUST, Context
+from ruleloop.runtime.cursor import CANDIDATES
 from ruleloop.runtime.endings import Ending, escalation
 from ruleloop.runtime.entries import Change
 from ruleloop.runtime.routing import choose_route
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import say_phrase
-from ruleloop.runtime.state import Task
+from ruleloop.runtime.state import Cell, Task
 from ruleloop.runtime.tasks import finish, new_task, report, waiting
 
 T = TypeVar("T")
@@ -80,6 +81,8 @@ def _take_values(context: Context) -> None:
         else:
             context.write_through(path, None, "user")
             task.unclear |= {path}
+            if (field := context.scene.rules.fields.get(path)) and field.entity:
+                context.scene.state.put(task.key, f"{CANDIDATES} {path}", Cell.of([*map(decode, candidates)]))
 
 
 def _per_first(context: Context, values: Mapping[str, T]) -> Iterable[tuple[str, T]]:

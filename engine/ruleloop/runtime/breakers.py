@@ -6,6 +6,7 @@ from ruleloop.ruleset.model import Breaker
 from ruleloop.runtime.circuits import Circuit
 from ruleloop.runtime.codec import digest_value
 from ruleloop.runtime.facts import owner_of
+from ruleloop.runtime.history import clear_history
 from ruleloop.runtime.logs import warn
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.scene import Scene
@@ -50,7 +51,7 @@ async def count(scene: Scene) -> None:
         if breaker.then == "clear_history" and (
             trips or (seen[breaker.name] and breaker.name in progress.open_breakers)
         ):
-            scene.state.session.history_after = scene.state.session.turns
+            clear_history(scene.state.session)
         if breaker.route and trips:
             new_task(scene, scene.opening.heard.text, breaker.route).admitted = True
 

@@ -17,6 +17,7 @@ from ruleloop.runtime.cursor import Cursor
 from ruleloop.runtime.endings import CallFailure, Ended, Ending, escalation
 from ruleloop.runtime.entries import Outcome
 from ruleloop.runtime.events import Called
+from ruleloop.runtime.judging import judge_outcome
 from ruleloop.runtime.outcomes import MAY_HAVE_HAPPENED, UNKNOWN, in_doubt
 from ruleloop.runtime.runner import Request
 from ruleloop.runtime.state import Unsettled
@@ -32,7 +33,8 @@ async def run_call(step: Call, at: Cursor) -> None:
         if declined(at):
             raise Ended(Ending("cancelled"))
         try:
-            return await call(step, at, as_first_asked(at), {})
+            await call(step, at, as_first_asked(at), {})
+            return None
         except CallFailure:
             if not step.on_error:
                 raise
@@ -40,10 +42,11 @@ async def run_call(step: Call, at: Cursor) -> None:
     return await at.enter("on_error", step.on_error)
 
 
-async def call(step: Call, at: Cursor, facts: Context, offered: Mapping[str, Any]) -> None:
-    """Call a tool, or else its fallbacks in turn. The frame's round counts those that have failed.
+async def call(step: Call, at: Cursor, facts: Context, offered: Mapping[str, Any]) -> Any:
+    """Call a tool, or else its fallbacks in turn, and return the result.
 
-    Each tool takes those of the `offered` arguments, or of the tool before it, that it has parameters for.
+    The frame's round counts those that have failed. Each tool takes those of the `offered` arguments, or of the tool
+    before it, that it has parameters for.
     """
     frame, tool = at.frame, at.scene.rules.tools[step.tool]
     given = _gather(tool, step.arguments, offered, at, facts)
@@ -68,7 +71,8 @@ async def _call_before(step: Call, at: Cursor, facts: Context, key: str) -> None
     while True:
         key = digest(key)
         try:
-            return await _through_contract(tool, given, step.into, at, facts, key)
+            await _through_contract(tool, given, step.into, at, facts, key)
+            return
         except _ToolFailure as failure:
             if tool.fallback is None or not tools[tool.fallback].repeatable or tools[tool.fallback].confirm:
                 raise CallFailure(failure.ending) from None
@@ -84,6 +88,7 @@ def _gather(
     for templates in (arguments, tool.pinned):
         for name, template in templates.items():
             given[name] = at.value(template, facts)
+            facts.hide_computed(template)
     for name in contract.required:
         if name not in given and name not in contract.defaults:
             at.read((name,))
@@ -95,7 +100,7 @@ def _gather(
 
 async def _through_contract(
     tool: Tool, given: dict[str, Any], into: str | None, at: Cursor, facts: Context, key: str
-) -> None:
+) -> Any:
     scene = at.scene
     try:
         arguments = tool.contract.prepare(given)
@@ -106,6 +111,8 @@ async def _through_contract(
     if tool.before or tool.requires or tool.confirm:
         await _pass_guards(tool, arguments, at, facts, key)
     outcome = await _send(tool, arguments, at, key)
+    for name in filter(None, (tool.into, into)) if scene.rules.masked else ():
+        scene.hide(name, outcome.value)
     if outcome.tags:
         scene.tag(outcome.tags)
     if scene.watch:
@@ -117,6 +124,7 @@ async def _through_contract(
             at.context.write(name, scene.plan.fitter(name)(outcome.value, scene.zone), "tool")
         except Misfit as misfit:
             _raise_failure(in_doubt(tool, key, "contract", f"{tool.name}: {misfit}"), tool, arguments, at)
+    return outcome.value
 
 
 async def _send(tool: Tool, arguments: Arguments, at: Cursor, key: str) -> Outcome:
@@ -124,7 +132,7 @@ async def _send(tool: Tool, arguments: Arguments, at: Cursor, key: str) -> Outco
     await may_stop()
     user, env = scene.state.session.user, at.context.env
     request = Request(key, tool, arguments, scene.session, user, task.key, env, scene.deadline, bool(at.lane), may_stop)
-    outcome = await scene.seam.call(request)
+    outcome = await scene.seam.call(request, partial(judge_outcome, at.context) if scene.rules.judges else None)
     task.acted |= not tool.repeatable and outcome.reason in MAY_HAVE_HAPPENED
     return outcome
 

@@ -9,7 +9,7 @@ from hashlib import blake2b
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from msgspec import Raw, json
+from msgspec import DecodeError, Raw, json
 
 from ruleloop.language import MASK
 
@@ -28,6 +28,14 @@ def encode(value: Any) -> Raw:
 def decode(data: Raw | bytes) -> Any:
     value = _decode(data)
     return _untagged(value) if b'{"$":' in bytes(data) else value
+
+
+def decode_foreign(text: str) -> Any:
+    """JSON that someone else wrote, in which nothing is a tag. Raises `DecodeError`."""
+    try:
+        return _decode(text)
+    except RecursionError:
+        raise DecodeError("it is nested too deeply") from None
 
 
 def digest(text: str) -> str:

@@ -20,6 +20,10 @@ from ruleloop.runtime.events import Reached, Tested
 from ruleloop.runtime.speech import Lane, say
 from ruleloop.runtime.state import Frame, Question, Streak
 
+# In place of a field, for a question that any message answers.
+OPEN_QUESTION = "#anything"
+CANDIDATES = "#candidates"
+
 _PATH_CHARACTERS = 64
 
 Handlers = Mapping[type[Step], Callable[[Any, "Cursor"], Awaitable[None]]]
@@ -199,7 +203,7 @@ class Cursor:
 
     def _options(self, field: Field) -> list[tuple[str, Any]]:
         if field.choose is None:
-            return []
+            return self._entities_meant(field)
         items = self.value(field.choose)
         if not isinstance(items, list) or not items:
             raise Failure(escalation("missing", f"There is nothing to choose {field.name} from.", field.name))
@@ -208,6 +212,18 @@ class Cursor:
         labels = [self.value(field.show, self.context.plus(it=item)) if field.show else to_text(item) for item in items]
         return [(label, self.fitted(field.name, item)) for label, item in zip(labels, items, strict=True)]
 
+    def _entities_meant(self, field: Field) -> list[tuple[str, Any]]:
+        """What an ambiguous name may have meant. Namesakes are told apart by their ids."""
+        if field.entity is None or field.name not in self.task.unclear:
+            return []
+        known = self.scene.rules.entities[field.entity].labels
+        ids = self.context.cell(f"{CANDIDATES} {field.name}").value or ()
+        labels = [known.get(to_text(each), to_text(each)) for each in ids]
+        return [
+            (label if labels.count(label) == 1 else f"{label} ({to_text(each)})", each)
+            for label, each in zip(labels, ids, strict=True)
+        ]
+
     def ask(
         self,
         question: Wording,
@@ -215,14 +231,17 @@ class Cursor:
         facts: Context | None = None,
         options: Sequence[tuple[str, Any]] = (),
     ) -> NoReturn:
+        listed = (f"{number}. {label}" for number, (label, _) in enumerate(options, 1))
+        self.put("\n".join((self.text(question, facts), *listed)), field, options)
+
+    def put(self, text: str, field: str | None, options: Sequence[tuple[str, Any]] = ()) -> NoReturn:
         """Put a question and wait. If another task's is open, wait for that to close: a yes must be unambiguous."""
         task = self.task
         task.answer = None
         if self.scene.state.asking:
             task.status = "parked"
             raise Suspended
-        listed = (f"{number}. {label}" for number, (label, _) in enumerate(options, 1))
-        say(self.context, "\n".join((self.text(question, facts), *listed)), self.lane)
+        say(self.context, text, self.lane)
         if task.question is None or task.question.field != field:
             task.misfits = 0
         task.question, task.status = Question(field, self.context.scopes, encode(options or None)), "asking"

@@ -44,4 +44,7 @@ class Suspended(Exception):
 
 
 class Rerouted(Exception):
-    """The task leaves its route, to be routed again."""
+    """The task leaves its route, for this `route` or else to be routed again."""
+
+    def __init__(self, route: str | None = None) -> None:
+        self.route = route

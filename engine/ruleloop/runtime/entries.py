@@ -104,6 +104,23 @@ class Outcome(Struct, array_like=True, omit_defaults=True, dict=True, tag="got")
         return decode(self.json)
 
 
+Choice = tuple[str, str, str]
+"""The id, the tool and the arguments of a call that a model wants."""
+
+
+class Answer(Struct, frozen=True, omit_defaults=True):
+    """What a model said, as a `Reading` holds it. `tags` and `blocked_by` come from the output filters."""
+
+    text: str = ""
+    choices: tuple[Choice, ...] = ()
+    input_tokens: int = 0
+    output_tokens: int = 0
+    milliseconds: int = 0
+    error: str | None = None
+    tags: tuple[str, ...] = ()
+    blocked_by: str | None = None
+
+
 class Reading(Struct, frozen=True, array_like=True, tag="read"):
     """Any other answer from outside: a router's, a breaker's, the clock's or an operator's."""
 

@@ -9,7 +9,7 @@ from typing import Any
 from ruleloop.rules.tables import Decision
 from ruleloop.ruleset.steps import Step
 from ruleloop.runtime.endings import Ending
-from ruleloop.runtime.entries import Outcome
+from ruleloop.runtime.entries import Answer, Outcome
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +55,12 @@ class Called(Event):
     tool: str
     arguments: Mapping[str, Any]
     outcome: Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Consulted(Event):
+    model: str
+    answer: Answer
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import unicodedata
-from zoneinfo import ZoneInfo
+from datetime import datetime
 
 from msgspec import Raw
 
 from ruleloop.language import overlaps
 from ruleloop.ruleset.model import Field, Ruleset
-from ruleloop.runtime.answers import extract, read_answer
+from ruleloop.runtime.answers import Reader
 from ruleloop.runtime.codec import NULL, decode, encode
 from ruleloop.runtime.entries import Heard
 from ruleloop.runtime.options import read_option
@@ -20,25 +20,26 @@ from ruleloop.runtime.vault import starred
 from ruleloop.text import bare, language_of
 
 _WORD_CHARACTERS = 200
+_CANDIDATES = 10
 
 
-def hear(rules: Ruleset, state: State, text: str, zone: ZoneInfo) -> Heard:
-    """Masked values that it reads go into the state's vault."""
+def hear(rules: Ruleset, state: State, text: str, now: datetime) -> Heard:
+    """`now` is in the user's zone. Masked values that it reads go into the state's vault."""
     scan = rules.input_filters.scan(text)
     if scan.blocked_by:
         return Heard("", True, scan.tags, scan.blocked_by, language_of(text))
-    shown, found = scan.text, {}
+    shown, found, reader = scan.text, {}, Reader(rules, now)
     for name, field in plan_of(rules).extracted.items():
-        if values := extract(field, text, zone):
-            found[name] = tuple(map(encode, values[:2]))  # Two are enough to know that the user must be asked.
-            if field.extract and overlaps((name,), rules.masked):
-                state.vault.add(values[:2])
-                shown = starred(shown, field.extract.spans(text))
+        if values := reader.extract(field, scan.text if field.entity else text)[:_CANDIDATES]:
+            found[name] = tuple(map(encode, values))
+            if overlaps((name,), rules.masked):
+                state.vault.add(values)
+                shown = starred(shown, reader.spans(field, text))
     question = task.question if (task := state.asking) else None
     word = _word(rules, text) if question or state.session.offering else None
     answer, interrupts = NULL, None
     if question and (asked := rules.fields.get(question.field or "")):
-        answer = _answer(asked, question, found, scan.text, word, zone)
+        answer = _answer(asked, question, found, scan.text, word, reader)
         if overlaps((asked.name,), rules.masked):
             # Even an answer that does not fit is likely to be the secret, mistyped.
             hide(rules, state.vault, asked.name, decode(answer))
@@ -51,7 +52,7 @@ def hear(rules: Ruleset, state: State, text: str, zone: ZoneInfo) -> Heard:
 
 
 def _answer(
-    field: Field, question: Question, found: dict[str, tuple[Raw, ...]], text: str, word: str | None, zone: ZoneInfo
+    field: Field, question: Question, found: dict[str, tuple[Raw, ...]], text: str, word: str | None, reader: Reader
 ) -> Raw:
     if options := decode(question.options):
         chosen = read_option([label for label, _ in options], text)
@@ -59,7 +60,7 @@ def _answer(
             return NULL if chosen is None else encode(options[chosen][1])
     if candidates := found.get(field.name):
         return candidates[0] if len(candidates) == 1 else NULL
-    return encode(read_answer(field, text, word, zone))
+    return encode(reader.answer(field, text, word))
 
 
 def _word(rules: Ruleset, text: str) -> str | None:

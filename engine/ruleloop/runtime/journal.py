@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 from math import inf
 
 from msgspec import Raw, json
@@ -92,16 +93,27 @@ class Journal:
     async def commit(self) -> None:
         """Put all that was added on disk, with what has changed in the state."""
         async with self._lock:
-            if self._failure:
-                raise self._failure
-            if not self._entries:
-                return  # They went with the commit of another parallel item.
-            summary = None
-            if not self._opening_written:
-                now, user = time.time(), self.state.session.user
-                due = now + _ORPHAN_SECONDS
-                summary = SessionSummary(self.session, self._ruleset, user, None, "running", None, now, due, inf)
-            await self._write(self._record(self._referring_to_results(self.state.delta()), None), summary)
+            await self._commit()
+
+    @asynccontextmanager
+    async def held(self) -> AsyncIterator[None]:
+        """Commit the results that are owed, and let no parallel item commit until the block ends."""
+        async with self._lock:
+            if self.owes_result or self._failure:
+                await self._commit()
+            yield
+
+    async def _commit(self) -> None:
+        if self._failure:
+            raise self._failure
+        if not self._entries:
+            return  # They went with the commit of another parallel item.
+        summary = None
+        if not self._opening_written:
+            now, user = time.time(), self.state.session.user
+            due = now + _ORPHAN_SECONDS
+            summary = SessionSummary(self.session, self._ruleset, user, None, "running", None, now, due, inf)
+        await self._write(self._record(self._referring_to_results(self.state.delta()), None), summary)
 
     async def commit_results(self) -> None:
         """A side effect's result waits to share the next commit, but only until the task is about to wait."""
@@ -132,7 +144,7 @@ class Journal:
         self.number += 1
         if vault := self.state.vault:
             commit = vault.conceal(commit)
-            self.belongings += vault.take_new(self.session)
+            self.belongings += vault.take_new(self.session, self.number)
         return Record(self.number, time.time(), _encode(commit).decode(), closing is not None)
 
     def _referring_to_results(self, delta: Image) -> Image:

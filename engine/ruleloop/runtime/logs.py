@@ -7,7 +7,7 @@ import sys
 from functools import cache
 from typing import Any
 
-from ruleloop.runtime.events import Called, Decided, Event, Noted, Reached, Routed, Stopped, Watcher
+from ruleloop.runtime.events import Called, Consulted, Decided, Event, Noted, Reached, Routed, Stopped, Watcher
 
 _standard = logging.getLogger("ruleloop")
 
@@ -36,6 +36,9 @@ def log_watcher(session: str) -> Watcher | None:
                 here.info("decided", component="table", table=event.table, status=decision.status, rules=decision.rules)
             case Called(outcome=got):
                 here.info("called", component="tool", tool=event.tool, reason=got.reason, milliseconds=got.milliseconds)
+            case Consulted(answer=answer):
+                tokens = {"input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens}
+                here.info("consulted", component="model", model=event.model, milliseconds=answer.milliseconds, **tokens)
             case Noted():
                 here.info(event.note, component="loop")
             case Stopped(ending=ending):

@@ -22,6 +22,7 @@ from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.codec import digest_value, encode
 from ruleloop.runtime.entries import Heard, Opening
 from ruleloop.runtime.hearing import hear
+from ruleloop.runtime.plan import plan_of
 from ruleloop.runtime.scene import hide, zone_of
 from ruleloop.runtime.state import State
 from ruleloop.runtime.vault import starred
@@ -50,29 +51,42 @@ class Message:
         try:
             fields = _caller_fields(rules, self.fields, zone)
             data = fit(self.data, ANY, zone, "data")
-            stated: datetime | None = fit(self.now, DATETIME, zone, "now")
         except Misfit as error:
             raise MessageError(str(error)) from None
-        if stated and not 1900 < stated.year < 9000:
-            raise MessageError('"now" must be between the years 1900 and 9000.')
         for path, value in fields.items():
             hide(rules, state.vault, path, value)
-        real = time.time()
-        now = stated.timestamp() if stated else real
+        for wait in plan_of(rules).waits if self.event and rules.masked else ():
+            if wait.event == self.event and wait.into:
+                hide(rules, state.vault, wait.into, data)
+        moment = self.time(zone)
+        now = moment.timestamp()
         return Opening(
             "message" if self.event is None else "event",
             now,
-            skew=now - real,
+            skew=0.0 if self.now is None else now - time.time(),
             seed=self.id or new_seed(),
             id=self.id,
             user=self.user,
             address=self.address,
             zone=self.zone,
             fields=encode(fields or None),
-            heard=Heard() if self.text is None else hear(rules, state, self.text, zone),
+            heard=Heard() if self.text is None else hear(rules, state, self.text, moment),
             name=self.event,
             data=encode(data),
         )
+
+    def time(self, usual_zone: ZoneInfo) -> datetime:
+        """When the message was sent, in its user's zone."""
+        zone = ZoneInfo(self.zone) if self.zone else usual_zone
+        if self.now is None:
+            return datetime.fromtimestamp(time.time(), zone)
+        try:
+            stated: datetime = fit(self.now, DATETIME, zone, "now")
+        except Misfit as error:
+            raise MessageError(str(error)) from None
+        if not stated or not 1900 < stated.year < 9000:
+            raise MessageError('"now" must be between the years 1900 and 9000.')
+        return stated.astimezone(zone)
 
     def digest(self, rules: Ruleset, opening: Opening) -> str:
         """What tells this message from another with its id. It leaves out what was withheld, and says where."""

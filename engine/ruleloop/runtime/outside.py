@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.ruleset.steps import Run
+from ruleloop.runtime.chats import Chats
 from ruleloop.runtime.codec import digest_value
 from ruleloop.runtime.entries import Outcome
 from ruleloop.runtime.facts import Shelf
@@ -21,6 +22,7 @@ class Outside:
         self.store = store
         self.toolbox = Toolbox(rules, store, on_late)
         self.libraries = Libraries(rules)
+        self.chats = Chats()
         self.shelf = Shelf(store, rules.name)
         self.busy: Counter[str] = Counter()
         self._name = rules.name

@@ -8,8 +8,9 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from ruleloop.language import ANY, fitter, type_at
-from ruleloop.ruleset.model import Memory, Ruleset
-from ruleloop.ruleset.steps import WaitFor, walk
+from ruleloop.ruleset.compiling.graphs import reachable
+from ruleloop.ruleset.model import Field, Memory, Ruleset
+from ruleloop.ruleset.steps import Run, WaitFor, walk
 from ruleloop.runtime.outlines import outline
 from ruleloop.runtime.state import SESSION_SCOPE, TURN_SCOPE, Cell
 
@@ -24,15 +25,35 @@ class Plan:
         # An object is remembered whole, on the terms of whichever of its keys states them.
         kept = sorted((field for field in fields if field.keep == "user"), key=lambda field: field.memory is not None)
         self.remembered = {field.name.partition(".")[0]: field.memory or Memory() for field in kept}
-        self.extracted = {field.name: field for field in fields if field.extract}
+        self.extracted = {field.name: field for field in fields if field.extract or field.entity}
         self.per = {name: memory.per for name, memory in self.remembered.items() if memory.per}
         self.watches_reads = bool(self.extracted or self.per)
         self.interrupts = frozenset(route.name for route in routes if route.interrupt)
-        self.events = frozenset(step.event for route in routes for step in walk(route.do) if isinstance(step, WaitFor))
+        self.waits = [step for route in routes for step in walk(route.do) if isinstance(step, WaitFor)]
+        self.events = frozenset(step.event for step in self.waits)
+        self.keeps_history = any(model.can_chat for model in rules.models.values())
+        self._restricted = [field for field in fields if field.visible_to]
+        self._rules = rules
         self.outline: Callable[[str], Cell] = cache(lambda route: Cell.of(outline(rules.routes[route])))
         self.fitter: Callable[[str], Callable[[Any, ZoneInfo], Any]] = cache(
             lambda path: fitter(type_at(rules.types, path) or ANY, path)
         )
+
+    def hidden_from(self, route: str | None) -> list[Field]:
+        return [field for field in self._restricted if route not in (field.visible_to or ())]
+
+    def restricted_within(self, route: str | None) -> set[str]:
+        """The fields with `visible_to` that a turn of this route may have spoken of."""
+        if not self._restricted:
+            return set()
+        routes = self._rules.routes
+
+        def run_by(name: str) -> list[str]:
+            steps = walk(routes[name].do if name in routes else ())
+            return [other for step in steps if isinstance(step, Run) for other in step.routes]
+
+        entered = set(reachable(filter(None, (route, self._rules.routing.on_escalate)), run_by))
+        return {field.name for field in self._restricted if not entered.isdisjoint(field.visible_to or ())}
 
 
 @lru_cache(maxsize=8)

@@ -9,12 +9,14 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime.enriching import EnrichedMessage
 from ruleloop.runtime.entries import Opening
 from ruleloop.runtime.events import Noted, Watcher
 from ruleloop.runtime.facts import Fact
 from ruleloop.runtime.plan import plan_of
 from ruleloop.runtime.seam import Seam
 from ruleloop.runtime.state import Cell, Progress, State, Task
+from ruleloop.runtime.streaming import Stream
 from ruleloop.runtime.vault import Vault
 
 
@@ -68,6 +70,8 @@ class Scene:
         self.now = datetime.fromtimestamp(opening.now, self.zone)
         self.facts: Mapping[str, Fact] = {}
         self.recalled: dict[str, Cell] = {}
+        self.stream: Stream | None = None
+        self._enriched: dict[str, Any] = {}
         self.deadline = 0.0
         self.yielded = 0.0
         self.quiet_until = 0.0
@@ -76,13 +80,18 @@ class Scene:
     def message(self) -> dict[str, Any]:
         """What a ruleset reads as `message`."""
         session = self.state.session
-        return {
+        plain = {
             "text": self.opening.heard.text,
             "tags": list(self.progress.tags),
             "user": session.user,
             "session": self.session,
             "language": session.language,
         }
+        return EnrichedMessage(plain, self.rules, self.now, self._enriched)
+
+    def message_at(self, plain: Mapping[str, Any], now: datetime) -> dict[str, Any]:
+        """An earlier message, as it read then."""
+        return EnrichedMessage(plain, self.rules, now, {})
 
     def hide(self, path: str, value: Any) -> None:
         hide(self.rules, self.state.vault, path, value)

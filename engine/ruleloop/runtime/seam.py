@@ -20,6 +20,7 @@ from ruleloop.runtime.runner import Request
 from ruleloop.stores import Belonging
 
 Fetch = Callable[[Outside, Journal], Awaitable[Any]]
+Screen = Callable[[Outcome], Awaitable[Outcome]]
 
 _QUIET_TICKS = 4
 
@@ -34,7 +35,8 @@ class Seam(Protocol):
     def look_up(self, key: str, find: Callable[[], Any]) -> Any:
         """`read`, for what is at hand without waiting."""
 
-    async def call(self, request: Request) -> Outcome: ...
+    async def call(self, request: Request, screen: Screen | None) -> Outcome:
+        """The outcome is kept only as `screen` leaves it."""
 
     def audit(self, change: Change) -> None: ...
 
@@ -74,11 +76,13 @@ class LiveSeam:
     def keep(self, belongings: Iterable[Belonging]) -> None:
         self._journal.belongings += belongings
 
-    async def call(self, request: Request) -> Outcome:
+    async def call(self, request: Request, screen: Screen | None) -> Outcome:
         if request.tool.repeatable:
             await self.before_waiting()
             self._journal.add(Intent(request.key, request.tool.name, encode(request.arguments.ours)))
         outcome = await self._outside.toolbox.call(request, self)
+        if screen:
+            outcome = await screen(outcome)
         self._journal.add(outcome)
         if outcome.reason == UNKNOWN:
             warn("outcome unknown", component="tool", session=request.session, tool=request.tool.name, call=request.key)
@@ -134,7 +138,7 @@ class RecordedSeam:
     async def suggest(self, key: str, ask: Callable[[], Awaitable[Any]]) -> Any:
         return await ask() if self._other_rules else self._recorded(key)
 
-    async def call(self, request: Request) -> Outcome:
+    async def call(self, request: Request, screen: Screen | None) -> Outcome:
         def is_same(intent: Intent) -> bool:
             return intent.tool == request.tool.name and decode(intent.arguments) == request.arguments.ours
 

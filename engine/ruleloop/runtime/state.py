@@ -130,12 +130,22 @@ class Offer(Struct, frozen=True):
     per: Raw
     json: Raw
     question: str
+    source: str = "user"
+    confidence: float = 1.0
+
+
+class Exchanged(Struct, frozen=True, array_like=True):
+    turn: int
+    text: str
+    reply: str
+    route: str | None
 
 
 class Session(Struct, omit_defaults=True):
     """`name` and `version` are its ruleset's. It is `claimed` once it is known whose it is, if anyone's.
 
     `skew` is how far the clock of its messages is from the real one. `asked` is the last record with a question.
+    Only where a model may be shown them, it keeps `recent` exchanges, a `summary`, and `older` ones not yet in it.
     """
 
     name: str = ""
@@ -153,6 +163,9 @@ class Session(Struct, omit_defaults=True):
     unsettled: tuple[Unsettled, ...] = ()
     offers: tuple[Offer, ...] = ()
     offering: bool = False
+    recent: tuple[Exchanged, ...] = ()
+    older: tuple[str, ...] = ()
+    summary: str = ""
 
 
 class Progress(Struct, omit_defaults=True):
@@ -164,6 +177,7 @@ class Progress(Struct, omit_defaults=True):
     rounds: int = 0
     tags: tuple[str, ...] = ()
     tool_errors: int = 0
+    tokens: int = 0
     said_before_escalation: int = 0
     open_breakers: tuple[str, ...] = ()
     tripped: tuple[str, ...] = ()

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from ruleloop.ruleset import steps
-from ruleloop.runtime import calls, loops, search
+from ruleloop.runtime import agency, calls, generating, loops, search
 from ruleloop.runtime.approvals import as_first_asked, declined, require_yes
 from ruleloop.runtime.codec import decode
 from ruleloop.runtime.cursor import Cursor, Handlers
 from ruleloop.runtime.endings import Ended, Ending, Failure, Rerouted, Suspended, escalation
 from ruleloop.runtime.events import Decided
+from ruleloop.runtime.judging import judge
+from ruleloop.runtime.prompts import as_data
+from ruleloop.runtime.speech import blocked
 from ruleloop.runtime.state import Alarm
 
 
@@ -103,6 +106,16 @@ def _sleep(at: Cursor, event: str | None, seconds: float | None) -> None:
         raise Suspended
 
 
+async def _search(step: steps.Search, at: Cursor) -> None:
+    await search.run_search(step, at)
+    if at.scene.rules.judges and (passages := at.context.at(f"{step.into}.passages")):
+        tags, blocked_by = await judge(at.context, "results", at.position, as_data(passages))
+        at.scene.tag(tags)
+        if blocked_by:
+            at.context.write(step.into, None, "rule")
+            raise Ended(blocked(blocked_by, "what a search found"))
+
+
 async def _end(step: steps.End, at: Cursor) -> None:
     raise Ended(Ending(step.status))
 
@@ -122,6 +135,8 @@ HANDLERS: Handlers = {
     steps.Reroute: _reroute,
     steps.Wait: _wait,
     steps.WaitFor: _wait_for,
-    steps.Search: search.run_search,
+    steps.Search: _search,
+    steps.Generate: generating.run_generate,
+    steps.Agent: agency.run_agent,
     steps.End: _end,
 }

@@ -113,13 +113,16 @@ async def _follow_routes(context: Context) -> None:
             task.route = await _route(context)
         root = Cursor.at_root(context, HANDLERS, task.route)
         when = scene.rules.routes[task.route].when
+        handed_to = None
         try:
             if task.admitted or when is None or root.test(when):
                 task.admitted = True
                 return await root.run_route()
-        except Rerouted:
-            task.streak = check_progress(context, task.streak)
-        _restart(scene, task, None)
+        except Rerouted as rerouted:
+            task.streak, handed_to = check_progress(context, task.streak), rerouted.route
+        _restart(scene, task, handed_to)
+        if handed_to and scene.watch:
+            scene.watch(Routed(task.id, handed_to, "agent", "the model handed off"))
 
 
 async def _route(context: Context) -> str:

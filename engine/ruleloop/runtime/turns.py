@@ -13,6 +13,8 @@ from ruleloop.runtime.context import Context
 from ruleloop.runtime.cursor import Cursor
 from ruleloop.runtime.endings import Ended, Ending
 from ruleloop.runtime.entries import Heard, Turn
+from ruleloop.runtime.history import add_exchange
+from ruleloop.runtime.judging import judge
 from ruleloop.runtime.offers import answer_offer, put_offer
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import blocked, in_order, say_phrase, say_refusal
@@ -46,7 +48,9 @@ async def take_turn(scene: Scene, *, notifies: bool) -> Turn:
         await _work(scene)
     if state.session.offers and scene.opening.cause == "message":
         put_offer(_taskless(scene))
-    turn = _compose(scene)
+    turn = await _compose(scene)
+    if scene.plan.keeps_history and turn.status != "blocked" and state.session.history_after != state.session.turns:
+        add_exchange(scene.rules, state.session, scene.opening.heard.text, turn.reply, turn.route)
     if notifies and turn.reply and scene.rules.routing.notify:
         await _notify(scene, scene.rules.routing.notify, turn)
     if progress.asked:
@@ -71,6 +75,8 @@ async def _receive(scene: Scene) -> None:
         opening.heard = Heard(withheld=True, language=heard.language)
         progress.ending = Ending("blocked", "breaker")
         return say_phrase(_taskless(scene), "slow_down")
+    if scene.rules.judges and not heard.blocked_by:
+        heard = opening.heard = await _judged(scene, heard)
     progress.tags = heard.tags
     if heard.blocked_by:
         progress.ending = blocked(heard.blocked_by, "the message")
@@ -81,28 +87,44 @@ async def _receive(scene: Scene) -> None:
     return await arrivals.receive_text(scene)
 
 
+async def _judged(scene: Scene, heard: Heard) -> Heard:
+    """This comes before the turn's first commit, so a blocked text is never stored."""
+    tags, blocked_by = await judge(_taskless(scene), "input", "message", heard.text)
+    heard.tags = tuple(dict.fromkeys(heard.tags + tags))
+    return Heard("", True, heard.tags, blocked_by, heard.language) if blocked_by else heard
+
+
 async def _work(scene: Scene) -> None:
     tasks = scene.state.tasks
     while task := next((task for task in tasks.values() if task.status == "ready" and not task.paused), None):
         await work(scene, task)
 
 
-def _compose(scene: Scene) -> Turn:
-    state, progress = scene.state, scene.progress
-    reply = "\n".join(in_order(state.said))
+async def _compose(scene: Scene) -> Turn:
+    state, progress, rules = scene.state, scene.progress, scene.rules
+    reply, blocked_by = "\n".join(in_order(state.said)), None
     ending = progress.ending or Ending("waiting" if state.tasks else "resolved")
-    if len(state.said) > 1 and scene.rules.output_filters and ending.status != "blocked":
+    if len(state.said) > 1 and rules.output_filters and ending.status != "blocked":
         # A term may run from one reply into the next, in an order that is known only now.
-        scan = scene.rules.output_filters.scan(reply)
-        reply = scan.text
-        if scan.blocked_by:
-            for task in list(state.tasks.values()):
-                if task.id == progress.subject or (progress.asked and task is state.asking):
-                    state.drop_task(task)
-            say_refusal(_taskless(scene), scan.blocked_by)
-            reply, ending = state.said.pop().text, blocked(scan.blocked_by, "the reply")
+        scan = rules.output_filters.scan(reply)
+        reply, blocked_by = scan.text, scan.blocked_by
+    if rules.judges and not blocked_by and not scene.opening.heard.blocked_by and ending.reason != "breaker":
+        _, blocked_by = await judge(_taskless(scene), "output", "reply", reply)
+    if blocked_by:
+        reply, ending = _withdraw(scene, blocked_by), blocked(blocked_by, "the reply")
     detail = ending.detail and state.vault.star(ending.detail)
     return Turn(scene.session, progress.subject, progress.route, reply, ending.status, ending.reason, detail)
+
+
+def _withdraw(scene: Scene, blocked_by: str) -> str:
+    """The refusal that goes out instead. No question stays open that the user never saw."""
+    state, progress = scene.state, scene.progress
+    for task in list(state.tasks.values()):
+        if task.id == progress.subject or (progress.asked and task is state.asking):
+            state.drop_task(task)
+    state.session.offers, state.session.offering = (), False
+    say_refusal(_taskless(scene), blocked_by)
+    return state.said.pop().text
 
 
 async def _notify(scene: Scene, tool: str, turn: Turn) -> None:

@@ -20,6 +20,7 @@ from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.recordings import no_such_session
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.seam import LiveSeam
+from ruleloop.runtime.streaming import Stream
 from ruleloop.runtime.turns import take_turn
 from ruleloop.runtime.upkeep import abandon, next_due
 from ruleloop.runtime.vault import Vault
@@ -38,6 +39,7 @@ class Visit:
         vault: Vault,
         watch: Watcher | None,
         on_due: Callable[[float], None],
+        explains: bool,
     ) -> None:
         self._rules = rules
         self._outside = outside
@@ -45,24 +47,28 @@ class Visit:
         self._lease = lease
         self._watch = watch
         self._on_due = on_due
+        self._explains = explains
         self._journal = Journal(lease, session, rules.name, lease.records, vault)
         if (name := self._journal.state.session.name) not in ("", rules.name):
             raise MessageError(f'Session "{session}" belongs to the ruleset "{name}", and this is "{rules.name}".')
 
-    async def answer(self, message: Message) -> Turn:
+    async def answer(self, message: Message, stream: Stream | None, queued_after: int | None = None) -> Turn:
+        """A queued message was sent after the record with that number, and nobody waits for its answer."""
+        queued = queued_after is not None
         session, interrupted = self._journal.state.session, self._journal.opening
         if session.claimed and message.user != session.user and (message.user or message.event is None):
             raise MessageError(f'Session "{self._session}" belongs to another user.')
         if interrupted and message.id and interrupted.id == message.id:
-            await self._recover(later=interrupted.cause == "event")
+            await self._recover(later=queued or interrupted.cause == "event")
         if message.id and self._journal.number and (first := await self._first_answer(message.id, message)):
             return first
         opening = message.opening(self._rules, self._journal.state)
         if await self._catch_up(opening.now, opening.skew):
             opening = message.opening(self._rules, self._journal.state)  # The open question may now be another.
         opening.digest = message.digest(self._rules, opening) if message.id else None
-        opening.early = self._lease.arrived_after < self._journal.state.session.asked
-        return await self._take(opening, later=bool(message.event), release=True)
+        arrived_after = self._lease.arrived_after if queued_after is None else queued_after
+        opening.early = arrived_after < self._journal.state.session.asked
+        return await self._take(opening, later=queued or bool(message.event), release=True, stream=stream)
 
     async def wake(self, now: float | None = None) -> Turn | None:
         """Do what is due by the session's own clock, or by `now`."""
@@ -102,14 +108,17 @@ class Visit:
         warn("finishing interrupted work", component="loop", session=self._session)
         return await self._take(self._journal.opening, later=later)
 
-    async def _take(self, opening: Opening, *, later: bool, release: bool = False) -> Turn:
+    async def _take(
+        self, opening: Opening, *, later: bool, release: bool = False, stream: Stream | None = None
+    ) -> Turn:
         started, rules, journal = time.perf_counter(), self._rules, self._journal
         state, outside = journal.state, self._outside
         opening.ruleset = opening.ruleset or rules.digest
         journal.opening = opening
         watch = _both(self._watch, log_watcher(self._session))
         seam = LiveSeam(outside, journal)
-        scene = Scene(rules, self._session, state, opening, seam, watch, explains=bool(self._watch), busy=outside.busy)
+        scene = Scene(rules, self._session, state, opening, seam, watch, explains=self._explains, busy=outside.busy)
+        scene.stream = stream
         if scene.plan.remembered:
             scene.facts = await outside.shelf.facts(owner_of(state.session.user or opening.user, self._session))
         for call in journal.open_calls.values():

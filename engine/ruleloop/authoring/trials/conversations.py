@@ -14,6 +14,7 @@ from ruleloop.authoring.story import tell_events
 from ruleloop.authoring.trials.matching import differences, spell
 from ruleloop.authoring.trials.mocks import broken_contracts, with_mocks
 from ruleloop.authoring.trials.model import Conversation, Failure, Move
+from ruleloop.authoring.trials.scripts import Script, with_script
 from ruleloop.errors import MessageError
 from ruleloop.language import Env
 from ruleloop.ruleset.model import Ruleset
@@ -64,13 +65,15 @@ def _what_happens(move: Move, rules: Ruleset) -> str:
 async def _dialogue(rules: Ruleset, trial: Conversation, events: list[Event]) -> AsyncIterator[_Dialogue]:
     complaints: list[str] = []
     store = rules.plugins.store("memory")("memory:")
-    mocked = with_mocks(rules, trial.mocks, complaints.append)
+    script = Script()
+    mocked = with_script(with_mocks(rules, trial.mocks, complaints.append), script)
     async with Agent(mocked, store, timers=False, watch=events.append) as agent:
-        yield _Dialogue(agent, store, trial.session, complaints)
+        yield _Dialogue(agent, store, trial.session, complaints, script)
 
 
 class _Dialogue:
-    def __init__(self, agent: Agent, store: Store, session: str, complaints: list[str]) -> None:
+    def __init__(self, agent: Agent, store: Store, session: str, complaints: list[str], script: Script) -> None:
+        self._script = script
         self.complaints = complaints
         self._agent = agent
         self._store = store
@@ -79,7 +82,10 @@ class _Dialogue:
 
     async def take(self, move: Move) -> dict[str, Any]:
         """All that is said in a move, and how its last turn ends. While nothing happens, things stand as they were."""
+        self._script.answers += move.answers
         replies = [turn.reply async for turn in self._turns(move) if turn.reply]
+        if unused := len(self._script.answers):
+            self.complaints.append(f'No model was asked for the last {unused} of the answers in "model".')
         return structs.asdict(self._last) | {"reply": "\n".join(replies)}
 
     async def _turns(self, move: Move) -> AsyncIterator[Turn]:

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from ruleloop.diagnostics import Place
+from ruleloop.models import Completion
 
 Expected = Mapping[str, Any]
 
@@ -62,6 +63,7 @@ class Move:
     now: datetime
     gradually: bool
     message: Mapping[str, Any] | None
+    answers: tuple[Completion, ...]
     expect: Expected
 
 

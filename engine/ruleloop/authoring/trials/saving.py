@@ -11,6 +11,7 @@ from pathlib import Path
 from textwrap import dedent, indent
 from typing import Any
 
+from msgspec import convert
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
@@ -24,7 +25,9 @@ from ruleloop.language import to_plain
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.ruleset.steps import ForEach, walk
 from ruleloop.runtime.codec import decode, digest_value
-from ruleloop.runtime.entries import Intent, Outcome
+from ruleloop.runtime.consulting import MODEL_KEY
+from ruleloop.runtime.entries import Answer as ModelAnswer
+from ruleloop.runtime.entries import Intent, Outcome, Reading
 from ruleloop.runtime.outcomes import UNKNOWN
 from ruleloop.runtime.recordings import Recording
 
@@ -49,8 +52,11 @@ def recorded_test(rules: Ruleset, session: str, recordings: Sequence[Recording],
 
 
 def append_test(rules: Ruleset, file: Path, test: str) -> None:
+    file.write_bytes(with_test(rules, file, file.read_bytes() if file.exists() else b"", test))
+
+
+def with_test(rules: Ruleset, file: Path, before: bytes, test: str) -> bytes:
     """Only adds to the end of the file, so that its comments and layout stay."""
-    before = file.read_bytes() if file.exists() else b""
     text = decode_file(before, str(file))
     newline = "\r\n" if "\r\n" in text else "\n"
     first = _FIRST_TEST.search(text)
@@ -62,7 +68,7 @@ def append_test(rules: Ruleset, file: Path, test: str) -> None:
         read_trials(rules, _Amended(file, after), file.name, datetime.now(rules.zone))
     except RulesetError as error:
         raise RuleloopError(f"Nothing was saved, because {file} would then have errors.\n\n{error}") from None
-    file.write_bytes(after)
+    return after
 
 
 class _Amended(Folder):
@@ -143,9 +149,18 @@ def _turn(rules: Ruleset, recording: Recording, calls: list[str] | None) -> dict
         "data": decode(opening.data),
         "timezone": opening.zone,
         "fields": decode(opening.fields),
+        "model": list(_model_answers(recording)) or None,
     }
     expect = {"route": turn.route, "status": turn.status, "reason": turn.reason, "calls": calls, "reply": turn.reply}
     return _given(happens) | {"expect": _given(expect)}
+
+
+def _model_answers(recording: Recording) -> Iterator[Any]:
+    for entry in recording.entries:
+        if isinstance(entry, Reading) and entry.key.startswith(MODEL_KEY):
+            answer = convert(decode(entry.json), ModelAnswer)
+            if not answer.error:
+                yield [{"call": name, "with": arguments} for _, name, arguments in answer.choices] or answer.text
 
 
 def _given(keys: dict[str, Any]) -> dict[str, Any]:

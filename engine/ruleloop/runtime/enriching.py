@@ -1,0 +1,49 @@
+"""`message`, whose enriched keys cost nothing until they are read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from ruleloop.language import EvaluationError, fit, type_at
+from ruleloop.rules.entities import Mention
+from ruleloop.ruleset.model import Ruleset
+
+ENTITIES = "entities"
+TIMES = "times"
+
+
+def enrich(rules: Ruleset, name: str, text: str, now: datetime) -> Any:
+    if name == ENTITIES:
+        return [mention.to_json() for mention in mentions(rules, text)]
+    enricher, type_ = rules.enrichers.get(name), type_at(rules.types, f"message.{name}")
+    if enricher is None or type_ is None or now.tzinfo is None:
+        return None
+    try:
+        return fit(enricher(text, now), type_, now.tzinfo, f"message.{name}")
+    except Exception as error:
+        raise EvaluationError(f"message.{name} could not be worked out ({type(error).__name__}).") from error
+
+
+def mentions(rules: Ruleset, text: str) -> list[Mention]:
+    found = (mention for entities in rules.entities.values() for mention in entities.find(text))
+    return sorted(found, key=lambda mention: mention.start)
+
+
+class EnrichedMessage(dict[str, Any]):
+    """`worked_out` holds the enriched keys so far. They are no part of the dict, and so are never stored."""
+
+    __slots__ = ("_now", "_rules", "_worked_out")
+
+    def __init__(self, plain: Mapping[str, Any], rules: Ruleset, now: datetime, worked_out: dict[str, Any]) -> None:
+        super().__init__(plain)
+        self._rules, self._now, self._worked_out = rules, now, worked_out
+
+    def __missing__(self, name: str) -> Any:
+        if name not in self._worked_out:
+            self._worked_out[name] = enrich(self._rules, name, self["text"], self._now)
+        return self._worked_out[name]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name]

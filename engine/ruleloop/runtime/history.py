@@ -1,0 +1,30 @@
+"""The conversation as a model is shown it. It rolls by whole exchanges, so no question is parted from its answer."""
+
+from __future__ import annotations
+
+from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime.plan import plan_of
+from ruleloop.runtime.state import Exchanged, Session
+from ruleloop.runtime.tokens import clip
+
+_WHOLE_TOKENS = 1000
+_QUOTED_TOKENS = 40
+_QUOTED_EXCHANGES = 12
+
+
+def add_exchange(rules: Ruleset, session: Session, text: str, reply: str, route: str | None) -> None:
+    """What rolls out is quoted in brief, unless its route could see a field that others may not."""
+    if not (text or reply):
+        return
+    recent = (*session.recent, Exchanged(session.turns, clip(text, _WHOLE_TOKENS), clip(reply, _WHOLE_TOKENS), route))
+    rolled = max(0, len(recent) - rules.history.turns)
+    quoted = (
+        f"user: {clip(old.text, _QUOTED_TOKENS)}\nagent: {clip(old.reply, _QUOTED_TOKENS)}"
+        for old in recent[:rolled]
+        if not plan_of(rules).restricted_within(old.route)
+    )
+    session.recent, session.older = recent[rolled:], (*session.older, *quoted)[-_QUOTED_EXCHANGES:]
+
+
+def clear_history(session: Session) -> None:
+    session.history_after, session.recent, session.older, session.summary = session.turns, (), (), ""
