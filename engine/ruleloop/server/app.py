@@ -1,0 +1,106 @@
+"""The endpoints, put together. openapi.yaml describes them."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from starlette.routing import Route, Router
+from starlette.types import ASGIApp
+
+from ruleloop.registry import Registry, import_plugin
+from ruleloop.server import chat, messages, sessions, status, users
+from ruleloop.server.addresses import behind
+from ruleloop.server.guard import AT_ONCE, BODY_BYTES, Guard
+from ruleloop.server.live import Live
+from ruleloop.server.sources import FromFiles, Published, Source
+
+_PUBLIC = frozenset({"/healthz", "/readyz", "/openapi.json"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Plain data, since each worker process is sent a copy. `ruleset` is a path, or the name of a published one."""
+
+    ruleset: Path | str
+    store: str
+    token: str
+    plugins: tuple[Path, ...] = ()
+    proxies: tuple[str, ...] = ()
+    reload: bool = True
+    metrics: bool = False
+    at_once: int = AT_ONCE
+    body_bytes: int = BODY_BYTES
+
+    def source(self) -> Source:
+        plugins = Registry(map(import_plugin, self.plugins))
+        return FromFiles(self.ruleset, plugins) if isinstance(self.ruleset, Path) else Published(self.ruleset, plugins)
+
+
+def build_app(settings: Settings) -> ASGIApp:
+    metrics = None
+    if settings.metrics:
+        from ruleloop.server.metrics import Metrics
+
+        metrics = Metrics()
+    live = Live(settings.source(), settings.store, reload=settings.reload, watch=metrics.watch if metrics else None)
+    routes, services = endpoints(live, settings.token), [live.running()]
+    if metrics:
+        routes.append(Route("/metrics", metrics.scrape))
+    if find_spec("mcp"):
+        from ruleloop.server.mcp import McpDoor
+
+        mcp = McpDoor(live, settings.body_bytes)
+        routes.append(Route("/mcp", mcp, methods=["POST"]))
+        services.append(mcp.manager.run())
+
+    @asynccontextmanager
+    async def lifespan(app: object) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            for service in services:
+                await stack.enter_async_context(service)
+            yield
+
+    app = Guard(
+        Router(routes, redirect_slashes=False, lifespan=lifespan),
+        settings.token,
+        public=_PUBLIC,
+        body_bytes=settings.body_bytes,
+        at_once=settings.at_once,
+        pool=lambda path: "feeds" if path.endswith("/feed") else "requests",
+    )
+    return behind(settings.proxies, app) if settings.proxies else app
+
+
+def endpoints(live: Live, token: str) -> list[Route]:
+    """The busiest come first, since they are tried in order."""
+    table = (
+        ("POST", "/v1/decide/{table}", messages.decide),
+        ("POST", "/v1/messages", messages.send),
+        ("POST", "/v1/messages/later", messages.later),
+        ("POST", "/v1/scan", messages.scan),
+        ("POST", "/v1/chat/completions", partial(chat.complete, secret=token)),
+        ("GET", "/v1/models", chat.models),
+        ("GET", "/v1/sessions/{session}", sessions.state),
+        ("GET", "/v1/sessions/{session}/explanation", sessions.explanation),
+        ("GET", "/v1/sessions/{session}/audit", sessions.audit),
+        ("GET", "/v1/sessions/{session}/feed", sessions.feed),
+        ("POST", "/v1/sessions/{session}/events", sessions.event),
+        ("POST", "/v1/sessions/{session}/pause", partial(sessions.operate, action="pause")),
+        ("POST", "/v1/sessions/{session}/resume", partial(sessions.operate, action="resume")),
+        ("POST", "/v1/sessions/{session}/cancel", partial(sessions.operate, action="cancel")),
+        ("POST", "/v1/sessions/{session}/settle", sessions.settle),
+        ("DELETE", "/v1/users/{user}", users.erase),
+        ("GET", "/v1/users/{user}/memory", users.memory),
+        ("DELETE", "/v1/users/{user}/memory/{field}", users.forget),
+        ("POST", "/v1/users/{user}/warm", users.warm),
+        ("GET", "/v1/ruleset", status.ruleset),
+        ("GET", "/healthz", status.health),
+        ("GET", "/readyz", status.readiness),
+        ("GET", "/openapi.json", status.openapi),
+    )
+    return [Route(path, partial(endpoint, live), methods=[method]) for method, path, endpoint in table]

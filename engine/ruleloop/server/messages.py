@@ -1,0 +1,57 @@
+"""Messages, decisions and scans."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from ruleloop.diagnostics import did_you_mean
+from ruleloop.errors import MessageError
+from ruleloop.language import DATETIME, fit
+from ruleloop.runtime.later import send_later
+from ruleloop.runtime.scanning import scan_message
+from ruleloop.server.addresses import addressed
+from ruleloop.server.live import Live
+from ruleloop.server.streaming import Pieces, stream_turn
+from ruleloop.server.wire import Refusal, answer, flag, named, only, read_json, server_event
+
+
+async def send(live: Live, request: Request) -> Response:
+    message = await message_of(request)
+    if request.scope["query_string"] and flag(only(request.query_params, "stream"), "stream"):
+        return await stream_turn(live, message, _events)
+    return answer((await live.receive(message)).to_json())
+
+
+async def later(live: Live, request: Request) -> Response:
+    message, rules = await message_of(request), live.rules
+    at = fit(only(request.query_params, "at").get("at"), DATETIME, rules.zone, "at")
+    return answer({"session": await send_later(live.store, rules.name, message, at and at.timestamp())}, 202)
+
+
+async def decide(live: Live, request: Request) -> Response:
+    facts, table, rules = await read_json(request), named(request, "table"), live.rules
+    if table not in rules.tables:
+        hint = did_you_mean(table, rules.tables, f"This ruleset has {', '.join(rules.tables) or 'none'}.")
+        raise Refusal(404, "not_found", f'There is no table called "{table}". {hint}')
+    query = only(request.query_params, "now", "explain") if request.scope["query_string"] else {}
+    return answer(live.decide(table, facts, query.get("now"), explain=flag(query, "explain")).to_json())
+
+
+async def scan(live: Live, request: Request) -> Response:
+    return answer(scan_message(live.rules, await read_json(request)))
+
+
+async def message_of(request: Request) -> dict[str, Any]:
+    message = await read_json(request)
+    if message.get("now") is not None:
+        raise MessageError('A message cannot set "now" over HTTP: the server\'s clock counts.')
+    return addressed(request, message)
+
+
+async def _events(pieces: Pieces) -> AsyncIterator[bytes]:
+    async for piece in pieces:
+        yield server_event({"text": piece}, "text") if isinstance(piece, str) else server_event(piece.to_json(), "turn")
