@@ -24,7 +24,10 @@ Format = Literal["text", "json", "junit", "github", "sarif"]
 
 def test(
     setup: Setup,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Rulesets, test files or folders.")],
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Rulesets, test files or folders. Default: this folder."),
+    ] = None,
     coverage: Annotated[
         bool, typer.Option("--coverage", help="List the rules, routes and branches that no test reaches.")
     ] = False,
@@ -40,6 +43,7 @@ def test(
 ) -> int:
     """Run the tests in NAME.test.yaml against the NAME.yaml beside it."""
     logging.getLogger("ruleloop").setLevel(logging.ERROR)  # A mock's failure is no cause for a warning.
+    paths = paths or [Path()]
     coverage, now, findings = coverage or fail_under is not None, datetime.now(UTC).replace(microsecond=0), []
     for suite in find_suites(paths):
         if not suite.tests.exists():

@@ -7,6 +7,7 @@ import pytest
 
 import ruleloop
 from ruleloop.authoring.checks import find_warnings
+from ruleloop.authoring.checks.lints import unreachable_rule
 from ruleloop.authoring.witnesses import CLOCK, boundary_facts, find_facts
 
 TIERS = ["basic", "gold", "vip"]
@@ -98,6 +99,13 @@ def test_facts_make_one_condition_true_and_another_false(load, true, false):
     rules = load([true, false])
     first, second = (rule.when for rule in rules.tables["t"].rules)
     assert rules.decide("each", find_facts(rules, [first], [second]), now=CLOCK).value == [0]
+
+
+def test_a_narrower_copy_is_found_where_the_search_gives_up(load, monkeypatch):
+    for name in ("_OWN_EFFORT", "_POOL", "_POOL_FOR_EACH_RULE"):
+        monkeypatch.setattr(unreachable_rule, name, 0)
+    rules = load(["a > 1 AND b > 1", "a > 0 AND b > 2", 'a > 2 AND b > 1 AND tier = "vip"', "a > 2"])
+    assert list(findings(rules, "unreachable-rule")) == [2]
 
 
 def test_no_facts_are_given_where_there_are_none(load):

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate, zip_longest
-from operator import xor
+from functools import cached_property, reduce
+from itertools import accumulate, combinations, islice, zip_longest
+from operator import or_, xor
 
 from ruleloop.authoring.witnesses.space import Box
 from ruleloop.authoring.witnesses.subjects import Subject, first_cell, last_cell
+
+_GLANCES = 32
 
 
 @dataclass(slots=True)
@@ -53,6 +55,21 @@ class Cover:
             if among and subject in self._columns:
                 among &= self._columns[subject].meeting(cells)
         return among
+
+    def swallows(self, region: Box, among: int) -> bool:
+        """Whether one box is seen to hold the whole region. It is quick however tangled the boxes are."""
+        groups = (group for size in range(len(region), -1, -1) for group in combinations(region, size))
+        alike = (self._by_subjects.get(frozenset(group), 0) for group in islice(groups, _GLANCES))
+        near = self.meeting(region, among & reduce(or_, alike))
+        boxes = (self.boxes[position] for position in islice(positions(near), _GLANCES))
+        return any(all(region[subject] & ~cells == 0 for subject, cells in box.items()) for box in boxes)
+
+    @cached_property
+    def _by_subjects(self) -> dict[frozenset[Subject], int]:
+        masks: dict[frozenset[Subject], int] = defaultdict(int)
+        for position, box in enumerate(self.boxes):
+            masks[frozenset(box)] |= 1 << position
+        return masks
 
     def outside(self, region: Box, among: int, effort: Effort) -> Iterator[Box]:
         """Points of a region that none of these boxes holds. If there are none and effort is left, that is a proof."""

@@ -42,11 +42,15 @@ def _unreachable(study: TableSpace) -> Iterator[int]:
         differing = [count + earlier for earlier in range(position) if study.surely_differ(earlier, position)]
         return is_hidden(position, layers, layers.before(position) | layers.of(differing), effort)
 
+    def is_swallowed(position: int) -> bool:
+        layers = certainties()
+        return all(layers.cover.swallows(region, layers.before(position)) for region in study.regions[position])
+
     for position, regions in enumerate(study.regions):
         effort = Effort(_OWN_EFFORT + pool // 4)
         spare = pool - pool // 4
         hidden = regions and is_hidden(position, study.doubts, study.doubts.before(position), effort)
-        if hidden and is_hidden_despite_agreement(position, effort):
+        if (hidden and is_hidden_despite_agreement(position, effort)) or (effort.exhausted and is_swallowed(position)):
             yield position
         pool = min(pool, spare + max(0, effort.left))
 
