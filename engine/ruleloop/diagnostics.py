@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
-from unicodedata import east_asian_width
+from unicodedata import east_asian_width, normalize
 
 from ruleloop.errors import RuleloopError
 
@@ -103,7 +103,7 @@ class RulesetError(RuleloopError):
 def closest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     """The known word that `word` is most likely a slip for."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=cutoff)
+    matches = get_close_matches(normalize("NFKC", word).casefold(), by_folded, n=1, cutoff=cutoff)
     return by_folded[matches[0]] if matches else None
 
 

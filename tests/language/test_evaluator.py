@@ -130,7 +130,7 @@ def test_unknown(value_of, text, facts, missing):
         ("max(list)", {"list": []}, "empty list"),
         ("[1][n]", {"n": 0.5}, "no way to look up"),
         ("[1][3]", {}, "no such item"),
-        ("matches(s, s)", {"s": "("}, "pattern cannot be read"),
+        ("matches(s, s)", {"s": "("}, "is never closed"),
         ("[1 for x in list for y in list if false]", {"list": [0] * 200_000}, "more than 250,000"),
     ],
     ids=lambda case: str(case)[:30],

@@ -56,3 +56,9 @@ def test_refused(scope, zone, text, code, marked):
         compile_template({"lines": ["fine", text]}, scope, zone)
     [problem] = refusal.value.problems
     assert (problem.code, problem.path, text[problem.start : problem.end]) == (code, ("lines", 1), marked)
+
+
+def test_a_field_in_full_width_braces_is_refused(scope, zone):
+    with pytest.raises(ProblemError, match="full-width"):
+        compile_text("共｛order.total｝元", scope, zone)
+    assert compile_text("｛注意｝", scope, zone).constant

@@ -107,3 +107,12 @@ def test_scan_takes_only_text_within_the_limit():
     for text in (None, b"idiot", "a" * (limits.MESSAGE_CHARACTERS + 1)):
         with pytest.raises(MessageError):
             rules.scan(text)
+
+
+def test_a_key_in_another_letter_case_is_a_slip():
+    for rules, options in [
+        ((("a", {"fee": 1}), ("b", {"Fee": 2})), {}),
+        ((("a", {"fee": 1}),), {"otherwise": {"FEE": 0}}),
+    ]:
+        with pytest.raises(RulesetError, match='spells "fee"'):
+            load_table(*rules, **options)

@@ -238,3 +238,64 @@ def test_the_dmn_compatibility_kit_with_cells_pasted_verbatim(data, write):
         expected += [(path.name, case["expected"]) for case in table["cases"]]
     assert len(answers) == 51
     assert answers == expected
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "(Rome, Oslo)",
+        '["Rome", "Oslo"]',
+        '["Rome"]',
+        "in (Rome, Oslo)",
+        "NOT IN (Rome)",
+        "not(Rome), not(Oslo)",
+        "not(Rome), Oslo",
+        '"Rome" or "Oslo"',
+        "Rome; Oslo",
+        "罗马；奥斯陆",
+        "（罗马，奥斯陆）",
+        'city = "Rome"',
+        "*",
+    ],
+)
+def test_a_test_in_another_notation_does_not_pass_for_text(cell):
+    assert errors(as_csv(["when city", "then"], [cell, "hit"])) == [("bad-cell", "A2")]
+    assert matches("city", json.dumps(cell, ensure_ascii=False), cell)
+
+
+@pytest.mark.parametrize("value", ["Halle (Saale)", "(none)", "not started", "in transit", "1) first", '5" disk', "A*"])
+def test_text_that_only_resembles_a_test_needs_no_quotes(value):
+    assert matches("city", value, value)
+
+
+@pytest.mark.parametrize("header", ["当 city", "条件：city", "如果city", "则 fee"])
+def test_a_header_with_a_chinese_keyword_does_not_pass_for_a_note(header):
+    assert errors(as_csv(["when total", header, "then why"], ["1", "x", "y"])) == [("mistyped-header", "B1")]
+
+
+LONG = as_csv(
+    ["name", "when city", "when", "then fee", "then day", "then at", "then big", "then why"],
+    *(
+        [f"r{n}", f"c{n}", "count > 0", f"{n}.10", "2027-03-02", "2027-03-02 09:30", f"{10**25 + n}", "{total}"]
+        for n in range(120)
+    ),
+)
+LONG_TYPES = {"day": "date", "at": "datetime", "big": "integer", "why": "number"}
+
+
+def test_an_unchanged_long_sheet_decides_alike_without_its_cells_being_read(monkeypatch):
+    facts = {"city": "c7", "count": 1, "total": 2}
+    first = load(LONG, types=LONG_TYPES)
+    monkeypatch.delattr("ruleloop.ruleset.spreadsheets.RowReader")
+    again = load(LONG, types=LONG_TYPES)
+    assert repr(again.decide("t", facts).exact) == repr(first.decide("t", facts).exact)
+    assert again.decide("t", facts).rules == ["r7"]
+    assert again.tables["t"].rules.places == first.tables["t"].rules.places
+
+
+@pytest.mark.parametrize(
+    ("changed", "cell"), [({"city": "number"}, "B2"), ({"count": "string"}, "C2"), ({"total": "boolean"}, "H2")]
+)
+def test_a_long_sheet_is_read_again_when_a_field_changes(changed, cell):
+    load(LONG, types=LONG_TYPES)
+    assert errors(LONG, types=LONG_TYPES, fields=FIELDS | changed)[0][1] == cell

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from ruleloop import ProblemError
 from ruleloop.text import Pattern
+from ruleloop.text.patterns import exact_matcher
 
 PASSWORD = r"(?:password|密码)\s*[:=]\s*(\S+)"
 
@@ -129,3 +130,32 @@ def test_agrees_with_python(source, text, copies):
 def test_long_matches_survive_among_many_short_ones(source):
     text = "aé" * 700 + "\nb" + "aé" * 2000 + "z" + "aé" * 700
     assert Pattern(source, fold_case=True).spans(text) == [match.span() for match in re.finditer(source, text)]
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "spans"),
+    [
+        (r"(\d{4} ?){4}", "4111 1111 1111 1111", [(0, 19)]),
+        (r"pin (\d)+", "pin 1234", [(4, 8)]),
+        (r"pin (?P<digit>(?:\d|-)){2,}?!", "pin 12-4!", [(4, 8)]),
+        (r"a(b)*", "a abb", [(0, 1), (3, 5)]),
+        (r"a(b){,2}?c", "ac abbc", [(0, 2), (4, 6)]),
+        (r"(a)(b)+", "abb", [(0, 1)]),
+    ],
+)
+def test_a_repeated_first_group_covers_all_its_rounds(source, text, spans):
+    assert Pattern(source, fold_case=True).spans(text) == spans
+
+
+def test_javascripts_slashes_are_refused_but_a_path_is_not():
+    with pytest.raises(ProblemError, match="between slashes"):
+        Pattern("/refund/i", fold_case=True)
+    assert Pattern("/admin/", fold_case=True).spans("/admin/x") == [(0, 7)]
+
+
+@pytest.mark.parametrize(
+    "source", [r"^.{3}$", r"a b", r"^a\sb$", r"[\S]{2}", r"[\W]", r"^[^\s]+$", r"^\s*$", r"a{,2}b", r"\bé\b", "，", "A"]
+)
+def test_the_exact_matcher_folds_nothing(source):
+    for text in ["", "a b", "a  b", "a\u3000b", "a\tb", "é", "aé", "a é", "\u3000\xa0", "a,b", "a，b", "Ａ", "A", "ab"]:
+        assert exact_matcher(source)(text) == bool(re.search(source, text)), text

@@ -10,10 +10,9 @@ from zoneinfo import ZoneInfo
 from ruleloop import limits
 from ruleloop.diagnostics import Problem, ProblemError, closest, did_you_mean
 from ruleloop.language import advice
-from ruleloop.language.functions import FUNCTIONS, ORDERED, Function, Kinds, in_words
+from ruleloop.language.functions import FUNCTIONS, ORDERED, Function, Kinds, compile_pattern, in_words
 from ruleloop.language.moments import read_moment
 from ruleloop.language.operators import ARITHMETIC, CASES, ORDERINGS, SYMBOLS, negate
-from ruleloop.language.patterns import compile_pattern
 from ruleloop.language.tokens import refuse
 from ruleloop.language.tree import LOAD, excerpt, origin_of, path_of, placed, span, type_of, typed
 from ruleloop.language.types import (
@@ -209,6 +208,9 @@ class Checker:
             for at, member in enumerate(whole.elts):
                 item, whole.elts[at] = self._pair(item, member, ordered=False)
             typed(whole, list_type(map(type_of, whole.elts)))
+        elif type_of(item).choices and type(whole) is ast.Constant and isinstance(whole.value, str):
+            message = f"This looks for {self._quote(item)} as a part of one text, and not in a list."
+            self._report("wrong-type", message, 'Quote each choice, and put them in brackets: IN ("a", "b").', whole)
         elif self._require(whole, frozenset({"array", "string", "object"}), "IN") and found.kind != "any":
             member = typed(placed(ast.Starred(whole, LOAD), *span(whole)), found.items or ANY)
             item, _ = self._pair(item, member if found.kind == "array" else typed(member, STRING), ordered=False)

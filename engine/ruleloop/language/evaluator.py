@@ -10,11 +10,11 @@ from typing import Any
 
 from simpleeval import SimpleEval
 
-from ruleloop import limits
 from ruleloop.language.functions import FUNCTIONS, LIST, TRUTH, Function
 from ruleloop.language.operators import ARITHMETIC, COMPARISONS, Operation, described, negate
 from ruleloop.language.tree import excerpt, origin_of, span
 from ruleloop.language.values import Env, EvaluationError, Facts, Unknown, kind_of, show
+from ruleloop.language.work import Budget, outline
 
 _NO_VARIABLES: Mapping[str, Any] = {}
 
@@ -55,7 +55,8 @@ class _Evaluator(SimpleEval):  # type: ignore[misc]
         operators[ast.Not] = _opposite
         super().__init__(operators=operators, functions={}, names={}, allowed_attrs={})
         self.variables = _NO_VARIABLES
-        self.rounds = 0
+        self.budget = Budget()
+        self.invariants: dict[ast.expr, Any] = {}
         self.nodes = {
             ast.Constant: self._eval_constant,
             ast.Name: self._eval_name,
@@ -66,9 +67,9 @@ class _Evaluator(SimpleEval):  # type: ignore[misc]
             ast.BoolOp: self._eval_boolop,
             ast.Compare: self._eval_compare,
             ast.IfExp: self._eval_ifexp,
-            ast.Call: self._eval_call,
+            ast.Call: self._once(self._eval_call),
             ast.List: self._eval_list,
-            ast.ListComp: self._eval_comprehension,
+            ast.ListComp: self._once(self._eval_comprehension),
         }
 
     def _eval(self, node: ast.expr) -> Any:
@@ -79,10 +80,28 @@ class _Evaluator(SimpleEval):  # type: ignore[misc]
             error.__dict__.setdefault("node", node)
             raise
 
+    def _once(self, handler: Callable[[Any], Any]) -> Callable[[ast.expr], Any]:
+        """What reads no item is the same in every round, as is the sum in `[x / sum(a) for x in a]`."""
+
+        def handle(node: ast.expr) -> Any:
+            if not self.variables or not outline(node)[1].isdisjoint(self.variables):
+                return handler(node)
+            if node not in self.invariants:
+                self.invariants[node] = handler(node)
+            return self.invariants[node]
+
+        return handle
+
+    def _charge(self, *values: Any) -> None:
+        if self.variables:
+            for value in values:
+                self.budget.go_through([value.known, value.doubts] if type(value) is _PartialList else value)
+
     def _lifted(self, apply: Operation) -> Callable[[Any, Any], Any]:
         def operate(left: Any, right: Any) -> Any:
             if isinstance(left, Unknown) or isinstance(right, Unknown):
                 return Unknown.among((left, right))
+            self._charge(left, right)
             return apply(left, right, self.env.zone)
 
         return operate
@@ -137,6 +156,8 @@ class _Evaluator(SimpleEval):  # type: ignore[misc]
         if len(node.ops) > 1:
             return self._chain(node)
         left, right = self._eval(node.left), self._eval(node.comparators[0])
+        # A key is found without going through its object.
+        self._charge(left, None if type(right) is dict and type(left) is str else right)
         if (op is ast.In or op is ast.NotIn) and not isinstance(left, Unknown):
             right = _with_gaps(right, node.comparators[0])
             if isinstance(right, _PartialList):
@@ -152,6 +173,7 @@ class _Evaluator(SimpleEval):  # type: ignore[misc]
         sides = ((side, self._eval(side)) for side in (node.left, *node.comparators))
         doubtful: list[tuple[ast.expr, Any]] = []
         for op, (left, right) in zip(node.ops, pairwise(sides), strict=True):
+            self._charge(left[1], right[1])
             if isinstance(left[1], Unknown) or isinstance(right[1], Unknown):
                 doubtful += left, right
             elif not COMPARISONS[type(op)](left[1], right[1], self.env.zone):
@@ -176,6 +198,8 @@ class _Evaluator(SimpleEval):  # type: ignore[misc]
         if name == "source":
             return self.env.source(origin_of(node.args[0])[0]) or _lacking(node.args[0])
         arguments = [self._eval(argument) for argument in node.args]
+        if name != "len":
+            self._charge(*arguments)
         if function.items:
             arguments[0] = _with_gaps(arguments[0], node.args[0])
         if name in ("any", "all") and type(arguments[0]) is not Unknown:
@@ -198,6 +222,7 @@ class _Evaluator(SimpleEval):  # type: ignore[misc]
             if type(source := self._eval(node.generators[0].iter)) is Unknown:
                 return source
             for item, lacks in self._generate(node, 0, source, ()):
+                self._charge(item)
                 if lacks or isinstance(item, Unknown):
                     doubts.append((item, Unknown.among((*lacks, item))))
                 else:
@@ -217,9 +242,7 @@ class _Evaluator(SimpleEval):  # type: ignore[misc]
             source = source.known if isinstance(source, _PartialList) else []
         if type(source) is not list:
             raise EvaluationError(f"FOR needs a list, but got {described(source)}.")
-        self.rounds += len(source)
-        if self.rounds > limits.COMPREHENSION_ROUNDS:
-            raise EvaluationError(f"This goes through more than {limits.COMPREHENSION_ROUNDS:,} items.")
+        self.budget.repeat(node, len(source))
         variables = dict(self.variables)
         for variables[generator.target.id] in source:
             self.variables = variables
@@ -283,7 +306,7 @@ def evaluate(text: str, node: ast.expr, facts: Facts, env: Env, is_condition: bo
         evaluator = _IDLE.pop()
     except IndexError:
         evaluator = _Evaluator()
-    evaluator.names, evaluator.env, evaluator.rounds = facts, env, 0
+    evaluator.names, evaluator.env = facts, env
     try:
         value = evaluator._eval(node)
         if is_condition and type(value) is not bool:
@@ -293,4 +316,6 @@ def evaluate(text: str, node: ast.expr, facts: Facts, env: Env, is_condition: bo
         raise EvaluationError(f"{excerpt(text, getattr(error, 'node', node))}: {error}") from None
     finally:
         evaluator.names = _NO_FACTS
+        if evaluator.budget.rounds:
+            evaluator.budget, evaluator.invariants = Budget(), {}
         _IDLE.append(evaluator)

@@ -15,7 +15,6 @@ from ruleloop.diagnostics import ProblemError
 from ruleloop.language import numbers, types
 from ruleloop.language.moments import as_date, as_datetime, read_moment
 from ruleloop.language.operators import ADD, LESS, described, negate, out_of_range, ratio, scaled
-from ruleloop.language.patterns import compile_pattern
 from ruleloop.language.types import ANY, BOOLEAN, DATE, DATETIME, INTEGER, MOMENTS, NUMBER, NUMERIC, STRING, Type
 from ruleloop.language.values import KIND_WORDS, Env, EvaluationError, Kind, composed, kind_of, show, to_text
 
@@ -143,9 +142,16 @@ def _unit(name: str) -> Function:
     )
 
 
+def compile_pattern(pattern: str) -> Callable[[str], bool]:
+    """Raises ProblemError. Few rulesets use `matches`, so the others never load a pattern engine for it."""
+    from ruleloop.text.patterns import exact_matcher
+
+    return exact_matcher(pattern)
+
+
 def _matches(_env: Env, text: str, pattern: str) -> bool:
     try:
-        return compile_pattern(pattern).search(text) is not None
+        return compile_pattern(pattern)(text)
     except ProblemError as error:
         raise EvaluationError(str(error)) from None
 

@@ -244,6 +244,8 @@ def _within(item: Any, whole: Any, zone: tzinfo) -> bool:
             return whole.get(item) is not None
     if type(whole) is not list:
         raise EvaluationError(f"There is no way to look for {described(item)} in {described(whole)}.")
+    if all((type(item), kind) in NATIVE_PAIRS for kind in set(map(type, whole))):
+        return item in whole
     outcomes = {_same(item, member, zone) for member in whole if member is not None}
     if outcomes == {None}:
         raise _incomparable(item, next(member for member in whole if member is not None))

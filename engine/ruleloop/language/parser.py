@@ -6,11 +6,13 @@ import ast
 import re
 from collections.abc import Mapping
 from datetime import tzinfo
+from itertools import pairwise
 from typing import NoReturn
 
 from ruleloop import limits
+from ruleloop.language.functions import FUNCTIONS
 from ruleloop.language.tokens import Token, refuse, tokenize
-from ruleloop.language.tree import LOAD, Node, placed
+from ruleloop.language.tree import LOAD, Node, placed, span
 from ruleloop.language.types import Scope
 from ruleloop.language.values import show
 
@@ -31,7 +33,15 @@ _OTHER_LANGUAGES = {
     "like": 'Write "part" IN text, or matches(text, "pattern").',
     "contains": 'Write "part" IN text, or "item" IN list.',
     "then": "Write A if CONDITION else B.",
+    **dict.fromkeys(("和", "与", "及"), "Write 且 or AND."),
+    **dict.fromkeys(("包含", "含有", "属于"), 'Write "part" IN text, or item IN list.'),
+    **dict.fromkeys(
+        ("大于", "小于", "等于", "不等于", "大于等于", "小于等于", "是"), "Write a sign: =, !=, <, <=, > or >=."
+    ),
 }
+_THOUSANDS = re.compile(r"-?\d{1,3},\d{3}(?:\.\d+)?")
+# Dropping one of these, as one may drop a unit, would change the number.
+_MULTIPLIER = re.compile(r"[十百千万亿萬億].*|[kKwWM]|thousand|million|billion")
 
 
 def parse(text: str, scope: Scope, zone: tzinfo) -> ast.expr:
@@ -183,7 +193,19 @@ class _Parser:
         while self._accept(",") and self._next.kind != closer:
             items.append(self._expression())
         self._expect(closer, f'a comma or "{closer}"')
+        self._check_thousands(items)
         return items
+
+    def _check_thousands(self, items: list[ast.expr]) -> None:
+        """Where other commas have a space after them, as in `(1,500, 2,500)`, one without may group digits."""
+        gaps = [(self._text[one.end_col_offset : other.col_offset], one, other) for one, other in pairwise(items)]
+        if not any(gap.startswith(", ") for gap, _, _ in gaps):
+            return
+        for _, one, other in gaps:
+            start, end = span(one)[0], span(other)[1]
+            if _THOUSANDS.fullmatch(self._text, start, end):
+                message = f"{show(self._text[start:end])} could be one number or two."
+                refuse("bad-number", message, "Write one without the comma, or two with a space after it.", start, end)
 
     def _comprehension(self, element: ast.expr, closer: str) -> ast.expr:
         generators = []
@@ -231,7 +253,11 @@ class _Parser:
             return "Finish the condition, and close every bracket."
         if following.kind == "(" and last.kind == "name":
             return f"Data can only be read. A function goes in front, like lower(x), and not x.{last.value}()."
-        if following.kind == "name" and after_number and last.end == following.start:
+        if following.kind == "name" and after_number and _MULTIPLIER.fullmatch(following.value):
+            return "Write the number out in full, like 10000."
+        if following.kind in _CHAINING and last.kind in _LOGIC:
+            return "Name the field on both sides, as in n > 1 AND n < 5."
+        if following.kind == "name" and after_number and (last.end == following.start or following.value in FUNCTIONS):
             return "Leave out the unit, write days(7) for a length of time, or put a code in quotes."
         if following.kind in ("name", "literal"):
             usual = "Join conditions with AND or OR, and put text in quotes."

@@ -30,6 +30,7 @@ Path = tuple[str | int, ...]
 
 _BRACE = re.compile(r"\{\{|\}\}|[{}]")
 _INSIDE = re.compile(rf"(?:[^{{}}{QUOTES}]|{STRING_PATTERN})*+", re.DOTALL)
+_IN_WIDE_BRACES = re.compile(r"｛ *(?P<head>\w++)[\w.]*+ *｝")
 _JSON_KEY = re.compile(r"""\s*(?:"[^"]*"|'[^']*')\s*:""")
 _ESCAPE_HINT = "For a brace itself, write two: {{ or }}."
 
@@ -102,6 +103,11 @@ class _Compiler:
                 pieces.append(piece if isinstance(piece, str) else self._expression(text, piece, path))
         except ProblemError as error:
             self._report(error, 0, path)
+        for wide in _IN_WIDE_BRACES.finditer(text):
+            if wide["head"] in self.scope:
+                message = "These braces are full-width, so the field's name would be said in place of its value."
+                hint = "Switch to English input, and type { and }."
+                self.problems.append(Problem("bad-syntax", message, hint, *wide.span(), path=path))
         return pieces
 
     def _expression(self, text: str, inside: slice, path: Path) -> str | Expression:

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ruleloop.diagnostics import Place, Problem, ProblemError
 from ruleloop.files import Files
-from ruleloop.language import Scope, common_type, compile_condition, compile_expression, compile_template
+from ruleloop.language import Scope, Template, common_type, compile_condition, compile_expression, compile_template
 from ruleloop.rules.fast import Plan, build_index, make_plans
 from ruleloop.rules.policies import POLICIES
 from ruleloop.rules.tables import Hit, Rule, Rules, Table
@@ -21,7 +21,7 @@ from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.report import Report
 
 # A shorter table compiles in less time than it takes to find the cache.
-_WORTH_CACHING = 100
+WORTH_CACHING = 100
 _READ_THE_ENV = frozenset({"now", "today", "source"})
 
 
@@ -69,6 +69,7 @@ def compile_table(name: str, node: Node, scope: Scope, zone: ZoneInfo, files: Fi
     rules, survey = _compile_rules(written, scope, zone, report)
     hit: Hit = node["hit"].plain() if "hit" in node else "first"
     _check_kinds(hit, rules, survey.samples, report)
+    _check_keys(rules, survey.samples, otherwise, node, report)
     if len(report.diagnostics) > reported:
         return None
 
@@ -96,9 +97,9 @@ def _compile_rules(
     written: Sequence[WrittenRule], scope: Scope, zone: ZoneInfo, report: Report
 ) -> tuple[Rules, _Survey]:
     """Rules that have compiled before, with the same fields, are not even parsed until they are needed."""
-    key = len(written) >= _WORTH_CACHING and disk.key("table", zone.key, repr([(r.when, r.then) for r in written]))
+    key = len(written) >= WORTH_CACHING and disk.key("table", zone.key, repr([(r.when, r.then) for r in written]))
     survey = disk.load(key, _Survey) if key else None
-    if survey and survey.types == _types(survey.types, scope):
+    if survey and survey.types == described_types(survey.types, scope):
         known = {name: scope[name] for name in survey.types}
         when = cache(lambda position: compile_condition(written[position].when, known, zone))
         then = cache(lambda position: compile_template(written[position].then, known, zone))
@@ -148,13 +149,13 @@ def _surveyed(rules: Sequence[Rule], scope: Scope) -> tuple[Rules, _Survey]:
         reads=reads,
         samples=list(by_type.values()),
         timeless=_timeless(expression.tree for expression in expressions),
-        types=_types({path.partition(".")[0] for path in reads}, scope),
+        types=described_types({path.partition(".")[0] for path in reads}, scope),
     )
     names, places = [rule.name for rule in rules], [rule.place for rule in rules]
     return Rules(names, places, whens.__getitem__, thens.__getitem__), survey
 
 
-def _types(names: Iterable[str], scope: Scope) -> dict[str, str]:
+def described_types(names: Iterable[str], scope: Scope) -> dict[str, str]:
     return {name: repr(scope.get(name)) for name in names}
 
 
@@ -169,6 +170,18 @@ def _check_names(rules: Iterable[WrittenRule], report: Report) -> None:
         if (first := seen.setdefault(name, place)) is not place:
             message = f'This table already has a rule called "{name}", at {first.cell or f"line {first.line}"}.'
             report.error("duplicate-name", message, "Give each rule a name of its own, or none.", place)
+
+
+def _check_keys(rules: Rules, samples: Sequence[int], otherwise: Template | None, node: Node, report: Report) -> None:
+    """`Fee` in one rule and `fee` in another is a slip: whoever reads one would find it missing."""
+    results = [(rules.then(position), rules.places[position]) for position in samples]
+    spellings: dict[str, str] = {}
+    for result, place in [*results, *([(otherwise, node["otherwise"].place)] if otherwise else [])]:
+        keys = result.type.keys
+        for key in keys:
+            if (usual := spellings.setdefault(key.casefold(), key)) not in keys:
+                message = f'This result has the key "{key}", which an earlier rule spells "{usual}".'
+                report.error("unknown-key", message, "Spell it alike in every rule.", place)
 
 
 def _check_kinds(hit: Hit, rules: Rules, samples: Sequence[int], report: Report) -> None:

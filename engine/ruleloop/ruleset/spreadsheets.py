@@ -2,29 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import date, datetime
+from decimal import Decimal
 from functools import partial
 from itertools import islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ruleloop.diagnostics import Problem, did_you_mean
+from msgspec import Struct
+
+from ruleloop.diagnostics import Place, Problem, did_you_mean
 from ruleloop.files import Files, join
-from ruleloop.language import Scope, Type, choice_type, compile_condition, compile_template
-from ruleloop.ruleset.knowledge import WrittenRule
+from ruleloop.language import Scope, Type, choice_type
+from ruleloop.ruleset import cache
+from ruleloop.ruleset.knowledge import WORTH_CACHING, WrittenRule, described_types
 from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.report import Report
-from ruleloop.sheets.conditions import WhenColumn, is_bare_list
 from ruleloop.sheets.fields import same_name
-from ruleloop.sheets.grid import CellError, Row, refusal
+from ruleloop.sheets.grid import CellError, refusal
 from ruleloop.sheets.headers import BARE, Headers, is_rule_header, read_headers
-from ruleloop.sheets.results import then_column
+from ruleloop.sheets.rows import RowReader, RuleRow
 from ruleloop.sheets.sheet import Column, Sheet, read_sheet
-from ruleloop.sheets.spelling import Spelling, is_dash, is_moment, is_number
 
 # One habit, such as a way to write dates, can fault every row.
 _MOST_ERRORS = 50
+# The values that the cache has no exact form for, with how to read each back from its text.
+_REVIVERS: Mapping[str, Callable[[str], Any]] = {
+    "int": int,
+    "Decimal": Decimal,
+    "date": date.fromisoformat,
+    "datetime": datetime.fromisoformat,
+}
+
+
+class _Saved(Struct, frozen=True):
+    """Rows that were read without fault, and the types of the names in their whole conditions and braces."""
+
+    rows: list[RuleRow]
+    types: dict[str, str]
 
 
 def spreadsheet_rules(
@@ -35,23 +52,74 @@ def spreadsheet_rules(
     otherwise = [key for key, _ in table["otherwise"].items()] if "otherwise" in table else []
     reported = len(report.diagnostics)
     with report.at(table["table"]):
-        sheet = _read(table, files)
+        sheet, origin = _read(table, files)
         headers = read_headers(sheet, scope, dict.fromkeys([*types, *otherwise]))
         _report(headers.errors, report)
         if not headers.errors:
             _check_shape(sheet, headers)
-            rows = _Rows(sheet, headers, _declared_types(types, headers, report), scope, zone)
-            rules = [rule for row in sheet.rows if len(rows.errors) < _MOST_ERRORS and (rule := rows.rule(row))]
-            _report(rows.errors, report)
-            return rules if len(report.diagnostics) == reported else None
+            declared = _declared_types(types, headers, report)
+            rows = _rows(origin, sheet, headers, declared, scope, zone, report)
+            return list(_written(rows, sheet, headers)) if len(report.diagnostics) == reported else None
     return None
 
 
-def _read(table: Node, files: Files) -> Sheet:
+def _read(table: Node, files: Files) -> tuple[Sheet, object]:
+    """The sheet, and all that it was read from."""
     path = join(table["table"].folder, table["table"].text)
     options = {key: table[key].text for key in ("sheet", "encoding") if key in table}
-    sheet = read_sheet(files.read(path), path, is_rule_header, **options)
-    return replace(sheet, grid=replace(sheet.grid, file=files.shown(path)))
+    content = files.read(path)
+    sheet = read_sheet(content, path, is_rule_header, **options)
+    return replace(sheet, grid=replace(sheet.grid, file=files.shown(path))), (path, options, content)
+
+
+def _rows(
+    origin: object,
+    sheet: Sheet,
+    headers: Headers,
+    declared: Mapping[Column, Type],
+    scope: Scope,
+    zone: ZoneInfo,
+    report: Report,
+) -> list[RuleRow]:
+    """The cells of an unchanged sheet, whose columns have the same types, are not read again."""
+    columns = repr([*headers.tests.values(), *map(declared.get, headers.results.values())])
+    key = len(sheet.rows) >= WORTH_CACHING and cache.key("sheet", origin, columns, zone.key)
+    saved = cache.load(key, _Saved) if key else None
+    if saved and saved.types == described_types(saved.types, scope):
+        return [RuleRow(number, name, when, _revived(values)) for number, name, when, values in saved.rows]
+    reader = RowReader(sheet, headers, declared, scope, zone)
+    rows = [rule for row in sheet.rows if len(reader.errors) < _MOST_ERRORS and (rule := reader.rule(row))]
+    _report(reader.errors, report)
+    if key and not reader.errors:
+        tagged = [row._replace(values=_tagged(row.values)) for row in rows]
+        cache.save(key, _Saved(tagged, described_types(reader.names, scope)))
+    return rows
+
+
+def _tagged(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_tagged, value))
+    tag = type(value).__name__
+    return {tag: str(value)} if tag in _REVIVERS else str(value) if isinstance(value, str) else value
+
+
+def _revived(value: Any) -> Any:
+    if isinstance(value, dict):
+        [(tag, text)] = value.items()
+        return _REVIVERS[tag](text)
+    return list(map(_revived, value)) if isinstance(value, list) else value
+
+
+def _written(rows: Sequence[RuleRow], sheet: Sheet, headers: Headers) -> Iterator[WrittenRule]:
+    first = {"when": next(iter([*headers.tests, *headers.conditions])), "then": next(iter(headers.results.values()))}
+
+    def locate(number: int, part: str, _: Problem) -> Place:
+        return sheet.grid.place(number, first[part].index)
+
+    for number, name, when, values in rows:
+        by_key = dict(zip(headers.results, values, strict=True))
+        place = sheet.grid.place(number, (headers.name if name and headers.name else first["when"]).index)
+        yield WrittenRule(name or f"row {number}", place, when, by_key.get(BARE, by_key), partial(locate, number))
 
 
 def _check_shape(sheet: Sheet, headers: Headers) -> None:
@@ -82,83 +150,3 @@ def _report(errors: Iterable[CellError], report: Report) -> None:
     for error in islice(errors, _MOST_ERRORS):
         for problem in error.problems:
             report.error(problem.code, problem.message, problem.hint, error.place, error.source)
-
-
-class _Rows:
-    """Reads rows, and collects what is wrong with their cells. Cells repeat, so each text is read once."""
-
-    def __init__(
-        self, sheet: Sheet, headers: Headers, types: Mapping[Column, Type], scope: Scope, zone: ZoneInfo
-    ) -> None:
-        self.errors: list[CellError] = []
-        self._sheet = sheet
-        self._headers = headers
-        self._compile = partial(compile_condition, scope=scope, zone=zone)
-        spelling = _spelling(sheet, headers, types)
-        self._when: dict[Column, Callable[[str], str]] = {
-            column: WhenColumn(*field, spelling).condition for column, field in headers.tests.items()
-        } | dict.fromkeys(headers.conditions, self._whole_condition)
-        self._then = {
-            column: then_column(
-                column, types.get(column), spelling, partial(compile_template, scope=scope, zone=zone)
-            ).value
-            for column in headers.results.values()
-        }
-        self._read: dict[tuple[Column, type, str], Any] = {}
-
-    def rule(self, row: Row) -> WrittenRule | None:
-        """None for a row that holds only notes, or has a fault."""
-        if not any(column.text(row) for column in (*self._when, *self._then)):
-            return None
-        faults = len(self.errors)
-        try:
-            self._sheet.check_width(row)
-            parts = [self._cell(column, row, read) for column, read in self._when.items()]
-            values = [self._cell(column, row, read) for column, read in self._then.items()]
-            return self._rule(row, list(filter(None, parts)), values) if len(self.errors) == faults else None
-        except CellError as error:
-            self.errors.append(error)
-            return None
-
-    def _rule(self, row: Row, parts: list[str], values: list[Any]) -> WrittenRule:
-        first = {"when": next(iter(self._when)), "then": next(iter(self._then))}
-        if not any(column.text(row) for column in self._then):
-            hint = 'Fill in a "then" cell, with a dash for no value. A note belongs in a column of its own.'
-            problem = Problem("missing-result", "This row has a condition but no result.", hint)
-            raise CellError(first["then"].place(row), "", problem)
-        by_key = dict(zip(self._headers.results, values, strict=True))
-        name = self._headers.name.value(row, "string") if self._headers.name else None
-        return WrittenRule(
-            name=name or f"row {row.number}",
-            place=(self._headers.name if name and self._headers.name else first["when"]).place(row),
-            when=" AND ".join(parts) or "TRUE",
-            then=by_key.get(BARE, by_key),
-            locate=lambda part, _: first[part].place(row),
-        )
-
-    def _cell(self, column: Column, row: Row, read: Callable[[str], Any]) -> Any:
-        text = column.text(row)
-        key = (column, type(text), text)
-        if key not in self._read:
-            try:
-                with column.reading(row):
-                    self._read[key] = read(text)
-            except CellError as error:
-                self.errors.append(error)
-        return self._read.get(key)
-
-    def _whole_condition(self, text: str) -> str:
-        if not text or is_dash(text):
-            return ""
-        # Compiling it alone shows that it cannot reach out of its brackets.
-        self._compile(text)
-        return f"({text})" if len(self._when) > 1 else text
-
-
-def _spelling(sheet: Sheet, headers: Headers, types: Mapping[Column, Type]) -> Spelling:
-    """One author wrote the sheet, so what any column of numbers or dates shows of their habits holds for all."""
-    tested = [column for column, (_, wanted) in headers.tests.items() if wanted.kind != "string"]
-    given = [column for column in headers.results.values() if column not in types or types[column].kind != "string"]
-    texts = [text for column in tested for text in column.texts if not is_bare_list(text)]
-    texts += [text for column in given for text in column.texts if is_number(text) or is_moment(text)]
-    return Spelling(texts, semicolons=sheet.grid.separator == ";")

@@ -29,6 +29,11 @@ _SPAN = re.compile(r"([\d.]{1,40}) ?(?:-|~|\.\.|to|至|到) ?([\d.]{1,40})")
 # A comma inside a number is told from one between numbers later, and one inside "Jan 5, 2027" parts nothing.
 _BREAK = re.compile(r"[;、\n]|(?<!\d),|,(?!\d| \d{4}\b)|(?<![a-zA-Z.] \d)(?<![a-zA-Z.] \d\d),(?= )")
 _BARE_COMMAS = re.compile(r"[\d.]+(?:,[\d.]+)+")
+_OTHER_NOTATION = re.compile(
+    r"""\*$|(?:not|in|not +in|非) *[(\[].*[)\]]$|[(\[]? *(?:"[^"]*"|“[^”]*”) *(?:[)\]]$|or\b|and\b|或)|[^;&]+;.""",
+    re.IGNORECASE,
+)
+_OTHER_RANGE = re.compile(r"^[(\[]|[)\]+]$|\d[^<>]{0,5}[<>]|^between ", re.IGNORECASE)
 _OPERATORS = {"==": "=", "<>": "!=", "=<": "<=", "=>": ">="} | {
     sign: sign for sign in ("=", "!=", "<", "<=", ">", ">=")
 }
@@ -69,11 +74,25 @@ class WhenColumn:
         kind = self._value_type.kind
         if kind == "string" or (kind == "any" and not any(map(is_number, re.findall(r"[\w.,]+", text)))):
             items = _ITEM.findall(text)
+            for item in map(str.strip, items):
+                self._check_bare_text(item, among_others=item != text.strip())
         else:
             items = [
                 item for part in _BREAK.split(narrow(text.replace("，", ", "))) for item in self._uncut(part.strip())
             ]
         return [item.strip() for item in items if item.strip()]
+
+    def _check_bare_text(self, item: str, among_others: bool) -> None:
+        """Any text can be a value, so a test in some other notation would load, and then never hold."""
+        value = _signed(item)[1]
+        if self._is_choice(value) or unquoted(value) is not None:
+            return
+        value = narrow(value)
+        cut_in_two = among_others and sum(map(value.count, "([【")) != sum(map(value.count, ")]】"))
+        names_the_field = re.match(rf"{re.escape(self.field)} *[=!<>]", value)
+        if cut_in_two or names_the_field or _OTHER_NOTATION.match(value):
+            hint = 'Write a, b for either, not(a, b) for neither, or - for "any". If it is a value, put it in quotes.'
+            raise refusal("bad-cell", f'"{item}" looks like a test, but would be taken for a value.', hint)
 
     def _uncut(self, part: str) -> Iterator[str]:
         """Cut at commas that stand between digits, except those that belong to a number."""
@@ -106,6 +125,9 @@ class WhenColumn:
         if self.type.kind in ("number", "integer") and (span := _SPAN.fullmatch(item)):
             hint = f"Write [{span[1]}..{span[2]}] if so, or [{span[1]}..{span[2]}) to leave out {span[2]}."
             raise refusal("ambiguous-range", f'"{item}" does not say whether both ends count.', hint)
+        if self.type.kind in ("number", "integer") and _OTHER_RANGE.search(item):
+            hint = "Write [1..5], with a round bracket for an end that is left out, or >= 1 for a range with no end."
+            raise refusal("bad-cell", f'"{item}" is neither a number nor a range.', hint)
         sign, text = _signed(item)
         if sign not in _OPERATORS:
             hint = "Use <, <=, >, >=, = or !=. If it is part of a value, put the value in quotes."

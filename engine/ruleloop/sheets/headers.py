@@ -17,6 +17,8 @@ BARE = ""
 """The key of a column that is headed only `then`."""
 
 _HEADER = re.compile(r"(when|then)(?:\s+(.+))?", re.IGNORECASE | re.DOTALL)
+_CHINESE_WHEN = re.compile(r"(?:当|如果|若|条件)[ :]*(.+)")
+_CHINESE_THEN = re.compile(r"(?:则|那么)[ :]+(.+)")
 _FIRST_WORD = re.compile(r"([a-z]*)[\W_]*(.*)", re.IGNORECASE | re.DOTALL)
 
 
@@ -87,6 +89,10 @@ def _check_note(header: str, scope: Scope, keys: Collection[str]) -> None:
         meant = f'"{word[:4].lower()} {header[4:].lstrip(" :._-")}"'
     elif role := "when" if word.lower() == "if" else closest(word, ("when", "then"), cutoff=0.75):
         meant = f'"{role} {rest}"' if rest else f'"{role}"'
+    elif (chinese := _CHINESE_WHEN.fullmatch(header)) and find_field(chinese[1], scope):
+        meant = f'"when {chinese[1]}"'
+    elif chinese := _CHINESE_THEN.fullmatch(header):
+        meant = f'"then {chinese[1]}"'
     else:
         return
     hint = f"Did you mean {meant}? If the column is only a note, give it another header."

@@ -1,15 +1,17 @@
-"""An author's regular expression, for a filter or for a field's `extract`."""
+"""An author's regular expression, for a filter, for a field's `extract`, or for `matches` in a condition."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from functools import lru_cache
 
 import re2
 
 from ruleloop.diagnostics import Problem, ProblemError
 from ruleloop.text.characters import well_formed
 from ruleloop.text.dialect import Dialect
-from ruleloop.text.folding import CASELESS, ORDINARY_WIDTH, Match, restore
+from ruleloop.text.folding import CASELESS, ORDINARY_WIDTH, Folding, Match, restore
 from ruleloop.text.searching import FRAMED_CELL, Found, Program, Search
 from ruleloop.text.words import end_of_word, splits_word
 
@@ -17,6 +19,8 @@ from ruleloop.text.words import end_of_word, splits_word
 _EMPTY_PLACES = ((b"", 0), (b"a", 0), (b"a", 1), (b"aa", 1))
 # A match that starts inside a word is sought again from the next, unless that would make the search quadratic.
 _LONGEST_RETRIED = 200
+# As JavaScript writes it. Without flags, it may well be a path.
+_WITH_SLASHES = re.compile(r"/.+/(?:i|g|gi|ig|gm|gim|gmi|iu|giu)")
 
 _BRACKET_HINT = r"For the bracket itself, write \( or \)."
 _SIZE_HINT = "Use smaller counts (1000 at most), or + for any number, or split it into several patterns."
@@ -42,8 +46,10 @@ class Pattern:
     def __init__(self, source: str, *, fold_case: bool) -> None:
         self.source = source
         self._folding = CASELESS if fold_case else ORDINARY_WIDTH
-        self._program = self._compile(framed=False)
-        self._beyond_ascii = self._compile(framed=True) if re.search(r"\\[bB]", source) else self._program
+        if _WITH_SLASHES.fullmatch(source):
+            hint = r"Remove the slashes and the letters after them. For a slash itself at the start, write \/."
+            raise ProblemError(Problem("bad-pattern", "A pattern is not written between slashes.", hint))
+        self._program, self._beyond_ascii = _programs(source, self._folding)
         # As in Python, $ overlooks a final line break.
         self._overlooked = "\n" if "$" in source and r"\n" not in source else ""
         if any(self._program.regexp.fullmatch(text, at, at) for text, at in _EMPTY_PLACES):
@@ -91,13 +97,26 @@ class Pattern:
         program = self._program if folded.isascii() else self._beyond_ascii
         return Search(program, folded.removesuffix(self._overlooked))
 
-    def _compile(self, *, framed: bool) -> Program:
-        dialect = Dialect(self._folding, FRAMED_CELL) if framed else Dialect(self._folding)
+
+@lru_cache(maxsize=256)
+def exact_matcher(source: str) -> Callable[[str], bool]:
+    """Whether the pattern occurs in a text, with nothing folded. Raises ProblemError."""
+    program, beyond_ascii = _programs(source, None)
+    return lambda text: Search(program if text.isascii() else beyond_ascii, text).finds_any()
+
+
+def _programs(source: str, folding: Folding | None) -> tuple[Program, Program]:
+    """One for ASCII text, and one for any other."""
+
+    def compiled(dialect: Dialect) -> Program:
+        syntax, framed = dialect.translate(well_formed(source)), dialect.cell == FRAMED_CELL
         try:
-            syntax = dialect.translate(well_formed(self.source))
-            return Program(syntax, fold_case=self._folding.folds_case, framed=framed)
+            return Program(syntax, fold_case=bool(folding and folding.folds_case), framed=framed)
         except re2.error as error:
             raise ProblemError(_problem(error.args[0].decode(errors="replace"))) from None
+
+    plain = compiled(Dialect(folding))
+    return plain, compiled(Dialect(folding, FRAMED_CELL)) if re.search(r"\\[bB]", source) else plain
 
 
 def _merged(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:

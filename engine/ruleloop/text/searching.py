@@ -89,6 +89,9 @@ class Search:
         self._matches += 1
         return self._found(match or self._program.regexp.search(self._bytes, offset))
 
+    def finds_any(self) -> bool:
+        return self._program.regexp.search(self._bytes) is not None
+
     def exactly(self, start: int, end: int) -> Found | None:
         return self._found(self._program.regexp.fullmatch(self._bytes, self._offsets[start], self._offsets[end]))
 

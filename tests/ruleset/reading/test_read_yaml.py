@@ -320,3 +320,33 @@ def test_a_damaged_file_gives_diagnostics_or_a_tree_that_the_published_schema_ac
     assert all(diagnostic.hint and diagnostic.line <= text.count("\n") + 1 for diagnostic in diagnostics)
     if root is not None:
         jsonschema.Draft202012Validator(INCLUDED_FILE).validate(root.plain())
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (route_with("keywords: [“退款”, “退货”]"), "needs-quotes"),
+        (route_with("keywords: [refund, ‘return’]"), "needs-quotes"),
+        (rule("when: “n > 1”", "then: 1"), "needs-quotes"),
+        (rule("when: n > 1", "then: {tier: “vip”}"), "needs-quotes"),
+        ("fields:\n  id: {type: string, extract: ‘A1’}\n", "needs-quotes"),
+        ('fields:\n  id: {type: string, extract: "\\bA1\\b"}\n', "bad-escape"),
+        (route_with("keywords: [\n      refund\n      return\n      ]"), "run-on-items"),
+        (route("– call: find", "  into: order"), "yaml-syntax"),
+        ("```yaml\n" + route("- reply: Hi") + "```\n", "yaml-syntax"),
+    ],
+)
+def test_what_a_word_processor_or_a_web_page_leaves_is_named(text, code):
+    assert {diagnostic.code for diagnostic in read(text)[1]} == {code}
+
+
+def test_quotes_that_belong_to_the_text_stay():
+    assert plain(route("- reply: “你好”"))["routes"][0]["do"] == [{"reply": "“你好”"}]
+    assert plain(rule("when: “a” IN s OR s = “b”", "then: '“a”'"))["knowledge"]["t"]["rules"][0]["then"] == "“a”"
+
+
+def test_a_wide_space_after_a_value_is_dropped_as_an_ordinary_one_is():
+    assert plain("words: [a\u3000, b\xa0, 'c\u3000']\nvalue: 5\u3000\n", SMALL) == {
+        "words": ["a", "b", "c\u3000"],
+        "value": 5,
+    }

@@ -139,6 +139,8 @@ class Builder:
         if not text.isascii():
             if event.style is None and text[0] in causes.WIDE_SPACES:
                 raise Refusal(causes.WIDE_SPACE, (*span[:2], 1))
+            if event.style is None:  # As YAML drops ordinary spaces there. Nobody can see either.
+                text = text.rstrip(causes.WIDE_SPACES + " ")
             try:
                 # Joins the two halves that JSON writes for an emoji.
                 text = normalize("NFC", text.encode("utf-16", "surrogatepass").decode("utf-16"))

@@ -52,6 +52,10 @@ _UNCLOSED_BRACKET = Problem(
 _MISSING_COLON = Problem(
     "missing-colon", "This line is neither a key nor an item of a list.", 'Write "key: value", or start it with "- ".'
 )
+_BULLET = Problem(
+    "yaml-syntax", "YAML does not take this for the start of an item.", 'Type a hyphen and a space: "- ".'
+)
+_FENCE = Problem("yaml-syntax", "This line is left over from the page that the text was copied from.", "Remove it.")
 _INDENTATION = Problem(
     "bad-indentation",
     "This line does not line up with the lines above it.",
@@ -65,6 +69,7 @@ _LONGEST_TYPED_LINE = 5_000
 _LEAD = re.compile(r" *(?:- +)*")
 _KEY = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"'{\[#](?:(?!: ).)*+): +""")
 _SLIPPED_COLON = re.compile(rf"(?![\d.]+:)[\w.]++ *(?:(：[ {WIDE_SPACES}]?)|(:[{WIDE_SPACES}])|(:)(?![/ ]|$))")
+_SLIPPED_BULLET = re.compile(r"(?:[–—－•] *|-)(?=\w++: )")
 _WHOLE_QUOTE = re.compile(r""""(?:\\.|[^"\\])*+"|'(?:''|[^'])*+'""")
 _WIDE_COMMA = re.compile(r"""(?<=["'\]}])，|，(?= *(?:["'\[{]|[\w.]++: ))""")
 
@@ -107,6 +112,10 @@ def slip_in(line: str, stopped_at: int | None) -> Slip | None:
     start = _end_of(_LEAD, line, 0)
     if odd := re.match(rf"-?([\t{WIDE_SPACES}])", line[start:]):
         return Slip(TAB if odd[1] == "\t" else WIDE_SPACE, start + odd.start(1))
+    if line.startswith("```"):
+        return Slip(_FENCE, 0, mended="")
+    if bullet := _SLIPPED_BULLET.match(line, start):
+        return Slip(_BULLET, start, mended=f"{line[:start]}- {line[bullet.end() :]}")
     if stopped_at is not None and line.startswith("\t", stopped_at):
         return Slip(TAB, stopped_at, mended=line.replace("\t", " "))
     return slipped_colon(line, start) or _slip_in_value(line, _end_of(_KEY, line, start), stopped_at)

@@ -32,7 +32,7 @@ def wrong_shape(draft: Draft, schema: Schema, forms: list[Schema]) -> Problem:
     found = quoted(draft.text) if draft.shape == "scalar" else _SHAPES[draft.shape]
     hint = schema.get("x-hint") or forms[0].get("x-hint") or _how_to_write(forms[0])
     if draft.shape != "scalar" and "string" in types_of(forms[0]):
-        hint = f'{forms[0].get("x-hint", "")} If this is text that holds ": " or brackets, put it in quotes.'.strip()
+        hint = f'If this is text that holds ": " or brackets, put it in quotes. {forms[0].get("x-hint", "")}'.strip()
     return Problem("wrong-type", f"This should be {_title(schema)}, but it is {found}.", hint)
 
 

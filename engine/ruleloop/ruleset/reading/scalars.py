@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from datetime import date
 from typing import cast
 
@@ -26,6 +27,13 @@ _COMMENT = re.compile(r"( +)#(.?)")
 _DASH_ON_A_LATER_LINE = re.compile(r"\n[^\S\n]*-")
 _SENTENCE = re.compile(r"\s\S+\s|[，。！？]|[\u4e00-\u9fff]{6}")
 
+_IN_CURLY_QUOTES = re.compile("“[^“”]*”|‘[^‘’]*’|＂[^＂]*＂|「[^「」]*」")
+
+_CURLY_QUOTES = Problem(
+    "needs-quotes",
+    "YAML does not take curly or full-width quotes for quotes, so they would be part of this value.",
+    'Type straight ones: "text". If they do belong to the value, put straight quotes around them.',
+)
 _CUT_SHORT = Problem(
     "cut-by-comment",
     'A "#" after a space starts a comment, so the rest of this text would be lost.',
@@ -36,6 +44,7 @@ _RUN_ON = Problem(
     "YAML reads this as one piece of text, not as separate items.",
     'Start each item with "-" and a space, all in the same column. If this is one item, put it in quotes.',
 )
+_NO_COMMAS = replace(_RUN_ON, hint="Put a comma after each item. If this is one item, put it in quotes.")
 _UNBRACKETED = Problem(
     "missing-brackets",
     "This looks like several items, but without brackets it is one.",
@@ -63,9 +72,13 @@ def kind_of(draft: Draft, schema: Schema) -> Kind:
 
 
 def check_whole(draft: Draft, kind: Kind, schema: Schema, source: str) -> None:
-    """Refuse unquoted text that YAML reads without complaint, and not as its author meant."""
+    """Refuse text that YAML reads without complaint, and not as its author meant."""
+    if schema.get("x-text") == "code" and "\b" in draft.text:  # What YAML makes of "\b", the edge of a word.
+        raise ProblemError(causes.BAD_ESCAPE)
     if draft.style != "plain" or kind != "text":
         return
+    if schema.get("x-text") != "sentence" and _IN_CURLY_QUOTES.fullmatch(draft.text):
+        raise ProblemError(_CURLY_QUOTES)
     free = _is_free(schema)
     if comment := _COMMENT.match(source, draft.end):
         gap, first = comment[1], comment[2].strip()
@@ -91,6 +104,10 @@ def check_one_item(draft: Draft, schema: Schema, within: Draft | None, source: s
         if not may_hold_commas and re.search("[,，、]", draft.text):
             raise ProblemError(_UNBRACKETED)
         return
+    if within.style == "flow" and "\n" in written and not may_hold_commas:
+        before = source[source.rfind("\n", 0, draft.start) + 1 : draft.start]
+        if not before.strip(" "):  # Otherwise an editor may have wrapped a long line.
+            raise ProblemError(_NO_COMMAS)
     # Beside items that ordinary commas separate, a sentence's own comma is meant.
     meant = may_hold_commas and len(within.content) > 1
     if within.style == "flow" and not meant and re.search("[，、]", draft.text):
