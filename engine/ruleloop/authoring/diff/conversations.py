@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
+from ruleloop.authoring.diff.blind_spots import BlindSpots, lack_in
 from ruleloop.authoring.diff.causes import other_cause, parting
 from ruleloop.authoring.diff.decisions import Rivals
 from ruleloop.authoring.diff.findings import Cause, Example, Outcome, Tally
@@ -15,9 +16,7 @@ from ruleloop.authoring.diff.offline import NotAsked
 from ruleloop.authoring.replay import Replayed, replay_turn, spell_call, state_before
 from ruleloop.errors import StoreError
 from ruleloop.language import show, to_plain
-from ruleloop.rules.filters import FilterSet
-from ruleloop.ruleset.model import Ruleset, Tool
-from ruleloop.runtime.entries import Reading
+from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.events import Called
 from ruleloop.runtime.recordings import Recording, recordings_of
 from ruleloop.runtime.state import State
@@ -29,7 +28,7 @@ _UNRECORDED = "a call has no recording"
 async def compare_conversations(
     tally: Tally, old: Ruleset, new: Ruleset, tables: Mapping[str, Rivals], store: Store
 ) -> None:
-    judge = _Judge(tally, old, new, tables, _BlindSpots.between(old, new))
+    judge = _Judge(tally, old, new, tables, BlindSpots.between(old, new))
     for session in [each.session for each in await store.sessions() if each.ruleset in (old.name, new.name)]:
         try:
             await judge.conversation(session, await recordings_of(store, session))
@@ -40,44 +39,12 @@ async def compare_conversations(
 
 
 @dataclass(frozen=True, slots=True)
-class _BlindSpots:
-    """The edits that a replay cannot put to the test, since the journal holds only what came of the old ones."""
-
-    hearing: bool
-    tools: frozenset[str]
-    counted: frozenset[str]
-
-    @classmethod
-    def between(cls, old: Ruleset, new: Ruleset) -> _BlindSpots:
-        other_filters = _filters(old.result_filters) != _filters(new.result_filters)
-        shared = old.tools.keys() & new.tools.keys()
-        tools = {name for name in shared if other_filters or _answering(old.tools[name]) != _answering(new.tools[name])}
-        was, now = ({(breaker.count, meaning(breaker)) for breaker in rules.breakers} for rules in (old, new))
-        return cls(_hearing(old) != _hearing(new), frozenset(tools), frozenset(count for count, _ in was ^ now))
-
-    def hides_message(self, recording: Recording) -> bool:
-        heard = recording.opening.heard
-        by_breaker = not heard.text and not heard.blocked_by
-        return heard.withheld and (self.hearing or (by_breaker and bool(self.counted)))
-
-    def in_turn(self, replayed: Replayed) -> str | None:
-        calls = [event for event in replayed.events if isinstance(event, Called)]
-        if tool := next((call.tool for call in calls if call.tool in self.tools), None):
-            return f"the tool {tool} may now answer otherwise than it did"
-        seen = {"messages", *replayed.heard.tags, *(tag for call in calls for tag in call.outcome.tags)}
-        seen.update(["tool_error"] if any(call.outcome.reason for call in calls) else [])
-        seen.update(["blocked"] if replayed.turn and replayed.turn.status == "blocked" else [])
-        was_open = any(isinstance(entry, Reading) and entry.key == "breakers" for entry in replayed.recording.entries)
-        return "a breaker that counts it has changed" if self.counted & seen or (self.counted and was_open) else None
-
-
-@dataclass(frozen=True, slots=True)
 class _Judge:
     tally: Tally
     old: Ruleset
     new: Ruleset
     tables: Mapping[str, Rivals]
-    blind: _BlindSpots
+    blind: BlindSpots
 
     async def conversation(self, session: str, recordings: Iterable[Recording]) -> None:
         states: list[State] = []
@@ -93,6 +60,8 @@ class _Judge:
                 return self.tally.doubt(reason, Example(where, _opening(recording)))
             old = await replay_turn(self.old, session, recording, states[0], afresh=True, explains=False)
             new = await replay_turn(self.new, session, recording, states[1], afresh=True, explains=False)
+            if lack := lack_in(old) or lack_in(new):
+                return self.tally.doubt(lack, Example(where, _opening(recording)))
             example = partial(_example, where, old, new, *states)
             is_whole = not (old.unrecorded or new.unrecorded)
             if _effect(old, states[0]) != _effect(new, states[1]) if is_whole else _calls_differ(old, new):
@@ -176,21 +145,3 @@ def _outcome(replayed: Replayed, state: State, would: str) -> Outcome:
     ]
     told = {key: getattr(turn, key) for key in ("route", "status", "reason", "reply")}
     return Outcome(", ".join(filter(None, parts)), told | data)
-
-
-def _hearing(rules: Ruleset) -> Hashable:
-    """All that reads a user's own words."""
-    keywords = {(route.name, keyword) for route in rules.routes.values() for keyword in route.summary.keywords}
-    fields = {name: (field.extract, field.type) for name, field in rules.fields.items() if field.extract or field.ask}
-    return _filters(rules.input_filters), frozenset(keywords), meaning(fields), meaning(rules.phrases.hears)
-
-
-def _filters(filters: FilterSet) -> Hashable:
-    return tuple(
-        (each.name, each.then, frozenset(each.distinct_terms), meaning(each.patterns)) for each in filters.filters
-    )
-
-
-def _answering(tool: Tool) -> Hashable:
-    """All that stands between a call and the outcome that is recorded."""
-    return meaning((tool.action_name, tool.config, tool.errors, tool.fails_when, tool.contract.returns))

@@ -43,11 +43,14 @@ class _Handling:
 async def compare_messages(
     tally: Tally, old: Ruleset, new: Ruleset, lines: Iterable[MessageLine], now: datetime
 ) -> None:
+    judges = [[judge for judge in rules.judges if "input" in judge.scans] for rules in (old, new)]
     for line in lines:
         if isinstance(line.sent, RuleloopError):
             tally.doubt("an error under both", _mere(line.where, str(line.sent)))
         elif "event" in line.sent:
             tally.doubt("an event, which meets no filter or router", _mere(line.where, show(line.sent["event"])))
+        elif judges[0] != judges[1]:
+            tally.doubt("the filters that a model applies differ", _mere(line.where, ""))
         else:
             await _compare(tally, old, new, line.where, {"now": now, "session": "diff", **line.sent})
 

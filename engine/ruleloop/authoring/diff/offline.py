@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from ruleloop.routers import RouteChoice, RouteRequest
+from ruleloop.ruleset.links import link_of
 from ruleloop.ruleset.model import Ruleset
-
-_BUILT_IN = ("rules", "examples")
+from ruleloop.runtime.asking import RULES
 
 
 class NotAsked(BaseException):
@@ -23,9 +23,9 @@ class _StandIn:
 
 
 def offline(rules: Ruleset) -> Ruleset:
-    """A plugin's router is asked only if it has `local = True`."""
+    """A router is asked only if it has `local = True`, and its model is on this machine."""
     chain = tuple(
-        (name, router if name in _BUILT_IN or getattr(router, "local", False) else _StandIn(name))
+        (name, router if name == RULES or link_of(router).local else _StandIn(name))
         for name, router in rules.routing.chain
     )
     return replace(rules, routing=replace(rules.routing, chain=chain))

@@ -1,0 +1,99 @@
+"""What a replay cannot tell of another version."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from ruleloop.authoring.diff.edits import own_meaning
+from ruleloop.authoring.diff.meaning import meaning
+from ruleloop.authoring.replay import Replayed
+from ruleloop.rules.filters import FilterSet
+from ruleloop.ruleset.model import Ruleset, Tool
+from ruleloop.ruleset.steps import Agent, Generate, walk
+from ruleloop.runtime.entries import Reading
+from ruleloop.runtime.events import Called, Consulted, Noted
+from ruleloop.runtime.recordings import Recording
+
+
+def lack_in(replayed: Replayed) -> str | None:
+    """A replay takes a missing answer or search for a failed one, so what it did next shows nothing."""
+    for event in replayed.events:
+        if isinstance(event, Consulted) and event.answer.error:
+            return "a model's answer has no recording"
+        if isinstance(event, Noted) and event.note.startswith("The recording holds no such search"):
+            return "a search has no recording"
+    return None
+
+
+@dataclass(frozen=True, slots=True)
+class BlindSpots:
+    """The edits that a replay cannot put to the test, since the journal holds only what came of the old ones."""
+
+    hearing: bool
+    prompting: bool
+    tools: frozenset[str]
+    counted: frozenset[str]
+
+    @classmethod
+    def between(cls, old: Ruleset, new: Ruleset) -> BlindSpots:
+        other_filters = _filters(old.result_filters) != _filters(new.result_filters)
+        shared = old.tools.keys() & new.tools.keys()
+        tools = {name for name in shared if other_filters or _answering(old.tools[name]) != _answering(new.tools[name])}
+        was, now = ({(breaker.count, meaning(breaker)) for breaker in rules.breakers} for rules in (old, new))
+        counted = frozenset(count for count, _ in was ^ now)
+        return cls(_hearing(old) != _hearing(new), _prompting(old) != _prompting(new), frozenset(tools), counted)
+
+    def hides_message(self, recording: Recording) -> bool:
+        heard = recording.opening.heard
+        by_breaker = not heard.text and not heard.blocked_by
+        return heard.withheld and (self.hearing or (by_breaker and bool(self.counted)))
+
+    def in_turn(self, replayed: Replayed) -> str | None:
+        calls = [event for event in replayed.events if isinstance(event, Called)]
+        if tool := next((call.tool for call in calls if call.tool in self.tools), None):
+            return f"the tool {tool} may now answer otherwise than it did"
+        if self.prompting and any(isinstance(event, Consulted) for event in replayed.events):
+            return "a model may now answer otherwise than it did"
+        seen = {"messages", *replayed.heard.tags, *(tag for call in calls for tag in call.outcome.tags)}
+        seen.update(["tool_error"] if any(call.outcome.reason for call in calls) else [])
+        seen.update(["blocked"] if replayed.turn and replayed.turn.status == "blocked" else [])
+        was_open = any(isinstance(entry, Reading) and entry.key == "breakers" for entry in replayed.recording.entries)
+        return "a breaker that counts it has changed" if self.counted & seen or (self.counted and was_open) else None
+
+
+def _hearing(rules: Ruleset) -> Hashable:
+    """All that reads a user's own words."""
+    keywords = {(route.name, keyword) for route in rules.routes.values() for keyword in route.summary.keywords}
+    filled = (field for field in rules.fields.values() if field.extract or field.ask or field.entity)
+    fields = {field.name: (field.extract, field.entity, field.type) for field in filled}
+    return _filters(rules.input_filters), frozenset(keywords), meaning((fields, rules.phrases.hears, rules.judges))
+
+
+def _filters(filters: FilterSet) -> Hashable:
+    return tuple(
+        (each.name, each.then, frozenset(each.distinct_terms), meaning(each.patterns)) for each in filters.filters
+    )
+
+
+def _answering(tool: Tool) -> Hashable:
+    """All that stands between a call and the outcome that is recorded."""
+    return meaning((tool.action_name, tool.config, tool.errors, tool.fails_when, tool.contract.returns))
+
+
+def _prompting(rules: Ruleset) -> Hashable:
+    """All that a model is told, apart from the conversation."""
+    steps = [step for route in rules.routes.values() for step in walk(route.do) if isinstance(step, Generate | Agent)]
+    agents = [step for step in steps if isinstance(step, Agent)]
+    tools = [rules.tools[name] for agent in agents for name in agent.tools]
+    return tuple(map(own_meaning, steps)), meaning(
+        [
+            [(tool.description, tool.parameters, tool.pinned) for tool in tools],
+            [rules.routes[name].summary for agent in agents for name in agent.routes],
+            {name: (field.description, field.visible_to, field.mask) for name, field in rules.fields.items()},
+            {name: (each.provider, each.model, each.budget, each.max_tokens) for name, each in rules.models.items()},
+            {name: repr(model.config) for name, model in rules.models.items()},
+            rules.judges,
+            rules.history,
+        ]
+    )
