@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from datetime import datetime
 
 from msgspec import structs
 
@@ -12,16 +13,17 @@ from ruleloop.language import Misfit, show
 from ruleloop.registry import Registry
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.codec import decode, encode
-from ruleloop.runtime.entries import Heard, Opening, Turn, read_commit
-from ruleloop.runtime.events import Called, Decided, Event, Reached, Stopped, Tested, Watcher, Wrote
+from ruleloop.runtime.entries import Heard, Intent, Opening, Turn, read_commit
+from ruleloop.runtime.events import Event, Reached, Watcher
 from ruleloop.runtime.hearing import hear
+from ruleloop.runtime.offline import without_remote_encoders
 from ruleloop.runtime.recordings import Recording, recordings_of
 from ruleloop.runtime.runner import Request
-from ruleloop.runtime.scene import Scene, zone_of
+from ruleloop.runtime.scene import Scene, hide, zone_of
 from ruleloop.runtime.seam import RecordedSeam, Unrecorded
 from ruleloop.runtime.state import Image, State
 from ruleloop.runtime.turns import take_turn
-from ruleloop.runtime.vault import Vault
+from ruleloop.runtime.veils import Veil
 from ruleloop.runtime.versions import find_version
 from ruleloop.stores import Store
 
@@ -47,6 +49,7 @@ async def replay_session(
 ) -> AsyncIterator[Replayed]:
     """Each turn runs from the state that it had, under `rules` or else under the ruleset that it had."""
     versions: dict[str, Ruleset] = {}
+    rules = rules and without_remote_encoders(rules)
     for recording in await recordings_of(store, session):
         digest = recording.opening.ruleset
         if rules is None and digest not in versions:
@@ -55,7 +58,8 @@ async def replay_session(
 
 
 def state_before(recording: Recording) -> State:
-    state = State(recording.vault)
+    """It knows only the masked values that the session had met by then."""
+    state = State(recording.vault.as_of(recording.before.number if recording.before else 0))
     if recording.before:
         state.apply(read_commit(recording.before).state)
     return state
@@ -73,9 +77,10 @@ async def replay_turn(
 ) -> Replayed:
     """Changes `state` as the turn did. Under other rules, or `afresh`, the message is heard and routed again."""
     events: list[Event] = []
+    veil = Veil(rules, (recording.vault, state.vault))
 
     def record(event: Event) -> None:
-        event = _veiled(event, state.vault) if state.vault else event
+        event = veil.event(event) if veil else event
         events.append(event)
         if watch:
             watch(event)
@@ -85,14 +90,16 @@ async def replay_turn(
     turn, request, opening, closing = None, None, recording.opening, recording.closing
     try:
         opening = _heard_again(rules, state, opening) if is_other else structs.replace(opening)
+        _hide_what_arrived(rules, state, opening)
         scene = Scene(rules, session, state, opening, seam, record, explains=explains)
         turn = await take_turn(scene, notifies=bool(closing and closing.notified))
     except Unrecorded as unrecorded:
-        request, difference = unrecorded.request, _other_call(unrecorded, state.vault) if closing else None
+        request, difference = veil.request(unrecorded.request), _other_call(unrecorded, veil) if closing else None
     except (MessageError, Misfit) as error:
-        difference = f"The message is now refused: {error}"
+        difference = veil.text(f"The message is now refused: {error}")
     else:
-        difference = next(_differences(recording, seam, turn, state), None)
+        difference = next(_differences(recording, seam, turn, state, veil), None)
+        turn = structs.replace(turn, reply=veil.text(turn.reply), detail=veil.value(turn.detail))
     return Replayed(recording, rules, tuple(events), turn, difference, opening.heard, request)
 
 
@@ -116,54 +123,47 @@ def _heard_again(rules: Ruleset, state: State, opening: Opening) -> Opening:
     zone = zone_of(rules, state, opening.zone)
     fields = rules.facts.read(decode(opening.fields) or {}, zone)
     is_whole = opening.cause == "message" and not opening.heard.withheld
-    heard = hear(rules, state, opening.heard.text, zone) if is_whole else opening.heard
+    now = datetime.fromtimestamp(opening.now, zone)
+    heard = hear(rules, state, opening.heard.text, now) if is_whole else opening.heard
     return structs.replace(opening, heard=heard, fields=encode(fields))
 
 
-def _veiled(event: Event, vault: Vault) -> Event:
-    veil = vault.veil
-    match event:
-        case Wrote():
-            return replace(event, old=veil(event.old), new=veil(event.new))
-        case Called(outcome=outcome):
-            outcome = structs.replace(outcome, json=encode(veil(outcome.value)))
-            return replace(event, arguments=veil(event.arguments), outcome=outcome)
-        case Reached(fields=fields):
-            return replace(event, fields=lambda: {name: (veil(value), by) for name, (value, by) in fields().items()})
-        case Decided(decision=decision) if decision.explanation:
-            return replace(event, decision=decision.explained(vault.star(decision.explanation), decision.verdicts))
-        case Tested():
-            return replace(event, why=vault.star(event.why))
-        case Stopped(ending=ending):
-            return replace(event, ending=structs.replace(ending, detail=veil(ending.detail)))
-    return event
+def _hide_what_arrived(rules: Ruleset, state: State, opening: Opening) -> None:
+    """As hearing the message did."""
+    question = state.asking and state.asking.question
+    arrived = [*(decode(opening.fields) or {}).items(), (question and question.field, decode(opening.heard.answer))]
+    arrived += [(path, decode(each)) for path, found in opening.heard.found.items() for each in found]
+    for path, value in arrived:
+        hide(rules, state.vault, path or "", value)
 
 
-def _other_call(unrecorded: Unrecorded, vault: Vault) -> str:
-    request, instead = unrecorded.request, unrecorded.instead
-    was = (
-        f"called {spell_call(instead.tool, vault.veil(decode(instead.arguments)))}" if instead else "made no such call"
-    )
-    made = spell_call(request.tool.name, vault.veil(request.arguments.ours))
+def _other_call(unrecorded: Unrecorded, veil: Veil) -> str:
+    tool, instead = unrecorded.request.tool.name, unrecorded.instead
+    made = spell_call(tool, veil.arguments(tool, unrecorded.request.arguments.ours))
+    was = f"called {_spell_intent(instead, veil)}" if instead else "made no such call"
     return f"The replay calls {made}, and the recording {was}."
 
 
-def _differences(recording: Recording, seam: RecordedSeam, turn: Turn, state: State) -> Iterator[str]:
+def _differences(recording: Recording, seam: RecordedSeam, turn: Turn, state: State, veil: Veil) -> Iterator[str]:
     if recording.closing is None or recording.after is None:
         return
     recorded = recording.closing.turn
     if turn.route != recorded.route:
         yield f"The route is {show(turn.route)}, and was {show(recorded.route)}."
     for intent in seam.calls_left.values():
-        made = spell_call(intent.tool, state.vault.veil(decode(intent.arguments)))
-        yield f"The recording called {made}, and the replay does not."
+        yield f"The recording called {_spell_intent(intent, veil)}, and the replay does not."
     for part in ("status", "reason", "reply"):
-        if getattr(turn, part) != getattr(recorded, part):
-            yield f"The {part} is {getattr(turn, part)!r}, and was {getattr(recorded, part)!r}."
+        if (new := getattr(turn, part)) != (old := getattr(recorded, part)):
+            yield f"The {part} is {veil.value(new)!r}, and was {veil.value(old)!r}."
     now, then = _fields(state.snapshot()), _fields(recording.after)
-    for scope, name in now | then:
-        if (new := now.get((scope, name))) != (old := then.get((scope, name))):
-            yield f"{name} ends as {show(state.vault.veil(new))}, and ended as {show(state.vault.veil(old))}."
+    for scope, key in now | then:
+        if (new := now.get((scope, key))) != (old := then.get((scope, key))):
+            name = key.partition("[")[0]
+            yield f"{key} ends as {show(veil.field(name, new))}, and ended as {show(veil.field(name, old))}."
+
+
+def _spell_intent(intent: Intent, veil: Veil) -> str:
+    return spell_call(intent.tool, veil.arguments(intent.tool, decode(intent.arguments)))
 
 
 def _fields(image: Image) -> dict[tuple[str, str], object]:

@@ -10,11 +10,14 @@ from ruleloop.runtime.recordings import read_recordings
 from ruleloop.stores import SessionSummary, Store
 from ruleloop.text import well_formed
 
+_MOST = 2**31 - 1
+
 
 async def find_sessions(
     store: Store, words: str | None, *, status: str | None = None, user: str | None = None, limit: int | None = None
 ) -> Sequence[SessionSummary]:
     """Latest first. `words` may be in a message, a reply, a route's name or the session's id."""
+    limit = limit and min(limit, _MOST)
     if not words:
         return await store.sessions(status=status, user=user, limit=limit)
     words = well_formed(words)

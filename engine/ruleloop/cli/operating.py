@@ -15,6 +15,7 @@ from ruleloop.cli.printing import note, show_json
 from ruleloop.diagnostics import RulesetError
 from ruleloop.ruleset.durations import seconds
 from ruleloop.runtime.agent import Agent
+from ruleloop.runtime.messages import read_name
 from ruleloop.runtime.versions import latest_version
 
 TaskId = Annotated[str | None, typer.Option(help="One task's id. Default: all of the session's tasks.")]
@@ -23,19 +24,19 @@ RulesetOption = Annotated[Path | None, typer.Option(help="Default: the version t
 
 async def pause(setup: Setup, session: SessionName, task: TaskId = None, ruleset: RulesetOption = None) -> None:
     """Hold a task. One that is running stops before its next side effect."""
-    async with _agent(setup, session, ruleset) as agent:
+    async with _agent(setup, session, task, ruleset) as agent:
         show_json((await agent.pause(session, task)).to_json())
 
 
 async def resume(setup: Setup, session: SessionName, task: TaskId = None, ruleset: RulesetOption = None) -> None:
     """Let a paused task go on."""
-    async with _agent(setup, session, ruleset) as agent:
+    async with _agent(setup, session, task, ruleset) as agent:
         show_json((await agent.resume(session, task)).to_json())
 
 
 async def cancel(setup: Setup, session: SessionName, task: TaskId = None, ruleset: RulesetOption = None) -> None:
     """End a task. One that is running stops before its next side effect."""
-    async with _agent(setup, session, ruleset) as agent:
+    async with _agent(setup, session, task, ruleset) as agent:
         show_json((await agent.cancel(session, task)).to_json())
 
 
@@ -47,7 +48,7 @@ async def settle(
     ruleset: RulesetOption = None,
 ) -> None:
     """Record how a call with an unknown outcome ended, so that the session may make it again."""
-    async with _agent(setup, session, ruleset) as agent:
+    async with _agent(setup, session, call, ruleset) as agent:
         show_json((await agent.settle(session, call, happened=happened)).to_json())
 
 
@@ -61,12 +62,15 @@ async def prune(
 
 
 @asynccontextmanager
-async def _agent(setup: Setup, session: str, path: Path | None) -> AsyncIterator[Agent]:
+async def _agent(setup: Setup, session: str, part: str | None, path: Path | None) -> AsyncIterator[Agent]:
+    """`part` names a task or a call of the session."""
+    read_name(session, "session")
+    read_name(part, "--task or --call")
+    async with setup.open_store() as store:
+        version = await latest_version(store, session)
     if path:
         rules = setup.load(path)
     else:
-        async with setup.open_store() as store:
-            version = await latest_version(store, session)
         try:
             rules = version.with_plugins(setup.registry)
         except RulesetError:

@@ -17,6 +17,7 @@ from ruleloop.cli.printing import note, show, show_json
 from ruleloop.errors import RuleloopError
 from ruleloop.language import show as show_value
 from ruleloop.runtime.audit import audit_trail
+from ruleloop.runtime.messages import read_name
 from ruleloop.runtime.recordings import journal_of, read_feed
 
 Status = Literal["resolved", "waiting", "escalated", "blocked", "cancelled", "running"]
@@ -31,6 +32,7 @@ async def sessions(
     format: Annotated[Literal["text", "json"], typer.Option(help="json gives a session a line.")] = "text",
 ) -> None:
     """List and search the recorded conversations, latest first."""
+    read_name(user, "user")
     async with setup.open_store() as store:
         found = await find_sessions(store, search, status=status, user=user, limit=limit + 1 if limit else None)
     for each in found[: limit or None]:
@@ -97,5 +99,5 @@ async def feed(
 ) -> None:
     """Print the replies that nobody was waiting for, such as a timer's, a turn a line."""
     async with setup.open_store() as store:
-        for turn in read_feed(await store.journal(session, after) if after else await journal_of(store, session)):
+        for turn in read_feed(await journal_of(store, session, after)):
             show_json(turn.to_json() | {"number": turn.number})

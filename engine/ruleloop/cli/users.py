@@ -10,6 +10,7 @@ from ruleloop.cli.options import Setup
 from ruleloop.cli.printing import note, show, show_json
 from ruleloop.errors import RuleloopError
 from ruleloop.runtime import users
+from ruleloop.runtime.messages import read_name
 
 User = Annotated[str, typer.Argument(metavar="USER", help="As in the messages' `user`.")]
 
@@ -21,6 +22,9 @@ async def memory(
     per: Annotated[str | None, typer.Option(metavar="VALUE", help="With --forget: only the fact for this one.")] = None,
 ) -> None:
     """List what is remembered of a user, a fact a line, or remove a fact."""
+    read_name(user, "user")
+    if per is not None and forget is None:
+        raise RuleloopError("--per says which fact to remove. Name its field with --forget.")
     async with setup.open_store() as store:
         if forget is None:
             for fact in await users.list_memory(store, user):
@@ -33,5 +37,6 @@ async def memory(
 
 async def erase(setup: Setup, user: User) -> None:
     """Erase all that is kept of a user: conversations, memory, cached results and counts."""
+    read_name(user, "user")
     async with setup.open_store() as store:
         show(f"Erased all that was kept of this user. Conversations: {await users.erase(store, user)}.")

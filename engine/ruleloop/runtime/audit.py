@@ -10,7 +10,6 @@ from ruleloop.language import to_plain
 from ruleloop.runtime.codec import decode
 from ruleloop.runtime.entries import Change, Outcome, resolved
 from ruleloop.runtime.recordings import Recording, recordings_of
-from ruleloop.runtime.vault import Vault
 from ruleloop.stores import Store
 
 
@@ -20,7 +19,7 @@ async def audit_trail(store: Store, session: str) -> list[dict[str, Any]]:
 
 
 def _changes(recording: Recording) -> Iterator[dict[str, Any]]:
-    opening, vault = recording.opening, recording.vault or Vault()
+    opening, vault = recording.opening, recording.vault
     results = [entry.json for entry in recording.entries if isinstance(entry, Outcome)]
     for change in recording.entries:
         if isinstance(change, Change):

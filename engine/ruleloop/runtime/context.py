@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from typing import Any
 from zlib import crc32
 
 from msgspec import Raw
 
-from ruleloop.language import Env
-from ruleloop.runtime.codec import NULL, encode
+from ruleloop.language import Env, Template, overlaps, to_text
+from ruleloop.runtime.codec import NULL, decode, encode
 from ruleloop.runtime.endings import Ending
 from ruleloop.runtime.entries import Change
 from ruleloop.runtime.events import Wrote
 from ruleloop.runtime.facts import slot
-from ruleloop.runtime.memory import recall, remember
+from ruleloop.runtime.memory import recall, remember, remembered
 from ruleloop.runtime.scene import Scene, dig
 from ruleloop.runtime.state import EMPTY, SESSION_SCOPE, TURN_SCOPE, Cell, Task
+from ruleloop.runtime.veils import by_name
 
 # The engine's own cells, under names that no field can have.
 TEXT = "#text"
@@ -25,6 +27,7 @@ FAILURE = "#failure"
 FRESH_FAILURE = "#fresh"
 
 TRUST = ("model", "memory", "document", "user", "rule", "tool", "caller", "config")
+SPEAKERS = ("model", "user")
 
 
 class Context(Mapping[str, Any]):
@@ -54,7 +57,7 @@ class Context(Mapping[str, Any]):
     def supposing(self, path: str, value: Any) -> Context:
         """The context as it would be after a write."""
         name, *keys = path.split(".")
-        return self.plus(**{name: _replace(self.get(name), keys, value)})
+        return self.plus(**{name: with_key(self.get(name), keys, value)})
 
     def get(self, name: str, default: Any = None) -> Any:
         if name in self._over:
@@ -91,7 +94,7 @@ class Context(Mapping[str, Any]):
         if path is None:
             return NULL
         value = self.at(path)
-        return None if value is None else encode(value)
+        return None if value is None else encode(Decimal(to_text(value)) if type(value) is Decimal else value)
 
     def _in_scopes(self, name: str) -> Cell | None:
         scopes = self.scene.state.scopes
@@ -137,16 +140,34 @@ class Context(Mapping[str, Any]):
         scene, name = self.scene, path.partition(".")[0]
         key, cell = self._changed(path, value, source)
         home = scene.plan.homes.get(name, self.task.key)
-        if memory := scene.plan.remembered.get(name):
+        if name in scene.plan.remembered:
             if key != name and scene.state.cell(home, name):
                 scene.state.put(home, name, EMPTY)
-            per = self.per(name)
-            if per is not None and (source != "user" or (value is not None and not memory.asks)):
-                remember(scene, name, per, cell)
-                home = TURN_SCOPE
+            is_settled = self._remember(path, value, source, cell)
+            self.task.offered = self.task.offered | {key} if is_settled else self.task.offered - {key}
         for scope in self.scopes:
-            if scope == home or scene.state.cell(scope, key):
+            # A remembered field's cell in the turn's scope is what memory holds, which only `remember` may change.
+            if scope == home or (scope != TURN_SCOPE and scene.state.cell(scope, key)):
                 scene.state.put(scope, key, cell)
+
+    def _remember(self, path: str, value: Any, source: str, cell: Cell) -> bool:
+        """Remember at once what needs no yes. Returns whether that was all that the cell holds."""
+        scene, (name, *keys) = self.scene, path.split(".")
+        per, asks = self.per(name), scene.plan.remembered[name].asks
+        if per is None or (source in SPEAKERS and (asks or value is None)):
+            return False
+        old = remembered(scene, name, per).value
+        remember(scene, name, per, EMPTY if old is value is None else Cell.of(with_key(old, keys, value), source))
+        return not (asks and only_said(cell))
+
+    def hide_computed(self, template: Template) -> None:
+        """Mask what a template works out from masked fields, though no field will hold it."""
+        masked = self.scene.rules.masked
+        for expression in template.expressions if masked else ():
+            if overlaps(expression.reads, masked):
+                value = expression.evaluate(self, self.env)
+                if not any(value == self.at(path) for path in expression.reads):
+                    self.scene.state.vault.add(value)
 
     def _changed(self, path: str, value: Any, source: str, *, audited: bool = True) -> tuple[str, Cell]:
         """The name and the cell that a write gives."""
@@ -160,7 +181,7 @@ class Context(Mapping[str, Any]):
         if inner:
             keys = inner.split(".")
             parts = {key: who for key, who in (old.parts or {}).items() if not key.startswith(f"{inner}.")}
-            whole = _replace(old.value, keys, value)
+            whole = with_key(old.value, keys, value)
             cell = Cell.of(whole, source if old.value is None else old.source, {**parts, inner: source})
             before, after = encode(dig(old.value, keys)), encode(value)
         else:
@@ -169,6 +190,8 @@ class Context(Mapping[str, Any]):
         if name in scene.plan.remembered:
             name = slot(name, self.per(name) or NULL)
         if audited and before != after:
+            if scene.rules.masked:
+                before, after = (encode(by_name(scene.rules.masked, path, decode(each))) for each in (before, after))
             scene.seam.audit(Change(f"{name}.{inner}" if inner else name, source, after, before))
         if task.unclear and value is not None:
             task.unclear -= {path}
@@ -211,13 +234,19 @@ class Context(Mapping[str, Any]):
         return {"text": self.cell(TEXT).value, "step": step, "route": task.route, "reason": reason, "error": error}
 
 
+def only_said(cell: Cell) -> str | None:
+    """The model or the user, if any of a cell's value rests on their word."""
+    sources = {cell.source, *(cell.parts or {}).values()}
+    return next((speaker for speaker in SPEAKERS if speaker in sources), None)
+
+
 def root_frame(task: Task) -> str:
     return f"{task.key}:0"
 
 
-def _replace(whole: Any, keys: list[str], value: Any) -> Any:
+def with_key(whole: Any, keys: list[str], value: Any) -> Any:
     """A copy with one key changed: values are shared between scopes, and never changed in place."""
     if not keys:
         return value
     whole = whole if isinstance(whole, dict) else {}
-    return {**whole, keys[0]: _replace(whole.get(keys[0]), keys[1:], value)}
+    return {**whole, keys[0]: with_key(whole.get(keys[0]), keys[1:], value)}

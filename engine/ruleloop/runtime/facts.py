@@ -1,4 +1,4 @@
-"""Long-term facts as the store keeps them. Each write adds a row, so the older rows of a fact are its history."""
+"""Long-term facts as the store keeps them. A fact has one row for turns to read, and a log of its values."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ruleloop.runtime.codec import NULL, decode, encode
 from ruleloop.stores import Belonging, Store, of_session, of_user
 
 _FACT = "fact "
+_LOG = "log "
 _VERSION = "version"
 _WARM_USERS = 2048
 
@@ -35,12 +36,12 @@ class Fact(Struct, frozen=True, omit_defaults=True):
     def slot(self) -> str:
         return slot(self.field, self.per)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, *, masked: bool = False) -> dict[str, Any]:
         return {
             "ruleset": self.ruleset,
             "field": self.field,
             "per": to_plain(decode(self.per)),
-            "value": MASK if self.masked else to_plain(decode(self.json)),
+            "value": MASK if masked or self.masked else to_plain(decode(self.json)),
             "source": self.source,
             "confidence": self.confidence,
             "at": _moment(self.at),
@@ -57,23 +58,25 @@ def owner_of(user: str | None, session: str) -> str:
     return of_user(user) if user else of_session(session)
 
 
-def writing(owner: str, fact: Fact) -> list[Belonging]:
-    key = f"{_prefix(fact.ruleset, fact.slot)}{time.time_ns():020}"
-    return [Belonging(owner, key, json.encode(fact).decode()), _new_version(owner)]
+def writing(owner: str, fact: Fact, *, renews: bool = False) -> list[Belonging]:
+    """Saying the same again `renews` a fact, and adds nothing to its history."""
+    key, row = _key(fact.ruleset, fact.slot), json.encode(fact).decode()
+    logged = [] if renews else [Belonging(owner, f"{_LOG}{key}{time.time_ns():020}", row)]
+    return [Belonging(owner, _FACT + key, row), *logged, _new_version(owner)]
 
 
 def removing(owner: str, ruleset: str, name: str) -> list[Belonging]:
     """A fact goes with its history."""
-    return [Belonging(owner, _prefix(ruleset, name), None), _new_version(owner)]
+    return [*(Belonging(owner, kind + _key(ruleset, name), None) for kind in (_FACT, _LOG)), _new_version(owner)]
 
 
-async def read_facts(store: Store, owner: str) -> dict[tuple[str, str], list[Fact]]:
-    """Each fact's values, oldest first, by its ruleset and slot."""
-    facts: dict[tuple[str, str], list[Fact]] = {}
-    for _, row in sorted((await store.belongings(owner, _FACT)).items()):
-        fact = json.decode(row, type=Fact)
-        facts.setdefault((fact.ruleset, fact.slot), []).append(fact)
-    return facts
+async def read_facts(store: Store, owner: str) -> list[Fact]:
+    return await _read(store, owner, _FACT)
+
+
+async def earlier_values(store: Store, owner: str, fact: Fact) -> list[Fact]:
+    """Oldest first."""
+    return (await _read(store, owner, _LOG + _key(fact.ruleset, fact.slot)))[:-1]
 
 
 class Shelf:
@@ -91,15 +94,19 @@ class Shelf:
             return {}
         if held is None or held[0] != version:
             facts = await read_facts(self._store, owner)
-            held = version, {name: values[-1] for (ruleset, name), values in facts.items() if ruleset == self._ruleset}
+            held = version, {fact.slot: fact for fact in facts if fact.ruleset == self._ruleset}
         self._held[owner] = held
         if len(self._held) > _WARM_USERS:
             self._held.popitem(last=False)
         return held[1]
 
 
-def _prefix(ruleset: str, name: str) -> str:
-    return f"{_FACT}{bytes(encode([ruleset, name])).decode()} "
+async def _read(store: Store, owner: str, prefix: str) -> list[Fact]:
+    return [json.decode(row, type=Fact) for _, row in sorted((await store.belongings(owner, prefix)).items())]
+
+
+def _key(ruleset: str, name: str) -> str:
+    return bytes(encode([ruleset, name])).decode()
 
 
 def _new_version(owner: str) -> Belonging:

@@ -63,6 +63,8 @@ def _items(step: ForEach, at: Cursor) -> list[Any]:
     if not isinstance(items, list):
         raise Failure(escalation("error", f"for_each needs a list, and {step.items.source} is not one."))
     if not kept:
+        for item in items if at.scene.rules.masked else ():
+            at.scene.hide(step.name, item)
         at.scene.state.put(at.notes, "items", Cell.of(items))
     return items
 
@@ -84,7 +86,9 @@ async def _run_item(step: ForEach, at: Cursor, inner: Cursor, index: int, item: 
                 inner.frame.begun = True
             await inner.run(step.do)
             if step.collect:
-                state.put(at.notes, str(index), Cell.of(inner.value(step.collect)))
+                collected = inner.value(step.collect)
+                at.scene.hide(step.into or "", [collected])
+                state.put(at.notes, str(index), Cell.of(collected))
     except Failure as failure:
         first = state.cell(at.notes, "failure")
         if first is None or index < first.value[0]:

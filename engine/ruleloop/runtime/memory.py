@@ -13,18 +13,10 @@ from ruleloop.runtime.state import EMPTY, TURN_SCOPE, Cell
 
 def recall(scene: Scene, name: str, per: Raw) -> Cell:
     """Only the facts that a turn reads reach its journal."""
-    key, memory = slot(name, per), scene.plan.remembered[name]
-
-    def find() -> object:
-        fact = scene.facts.get(key)
-        if fact is None or fact.confidence < memory.min_confidence:
-            return None
-        # The shorter of the lifetime that it was given, and the one that the ruleset gives now.
-        ends = (fact.expires, memory.expires and fact.at + memory.expires)
-        return None if any(end and end <= scene.opening.now for end in ends) else decode(fact.json)
-
+    key = slot(name, per)
     if key not in scene.recalled:
-        found = scene.seam.look_up(f"memory {key}", find)
+        fact = _in_force(scene, name, per)
+        found = scene.seam.look_up(f"memory {key}", lambda: fact and decode(fact.json))
         scene.hide(name, found)
         try:
             scene.recalled[key] = Cell.of(scene.plan.fitter(name)(found, scene.zone), "memory")
@@ -33,15 +25,38 @@ def recall(scene: Scene, name: str, per: Raw) -> Cell:
     return scene.recalled[key]
 
 
-def remember(scene: Scene, name: str, per: Raw, cell: Cell) -> None:
+def remembered(scene: Scene, name: str, per: Raw) -> Cell:
+    """What memory holds now, this turn's writes included."""
+    return scene.state.cell(TURN_SCOPE, slot(name, per)) or recall(scene, name, per)
+
+
+def first_source(scene: Scene, name: str, per: Raw) -> str | None:
+    """Who gave the value that memory holds."""
+    if written := scene.state.cell(TURN_SCOPE, slot(name, per)):
+        return None if written.value is None else written.source
+    fact = _in_force(scene, name, per)
+    source: str | None = scene.seam.look_up(f"source {slot(name, per)}", lambda: fact and fact.source)
+    return source
+
+
+def remember(scene: Scene, name: str, per: Raw, cell: Cell, confidence: float = 1.0) -> None:
     """Keep a value, or forget the fact if there is none. It reaches the store with the turn's next commit."""
     rules, now, memory = scene.rules, scene.opening.now, scene.plan.remembered[name]
     key, owner = slot(name, per), owner_of(scene.state.session.user, scene.session)
-    known = scene.state.cell(TURN_SCOPE, key) or recall(scene, name, per)
+    is_new, stored = cell.value != remembered(scene, name, per).value, scene.facts.get(key)
     scene.state.put(TURN_SCOPE, key, cell)
     if cell.value is None:
         scene.seam.keep(removing(owner, rules.name, key))
-    elif cell.value != known.value or memory.expires:
+    elif is_new or memory.expires or (stored and stored.source == "model"):
         expires, masked = memory.expires and now + memory.expires, overlaps((name,), rules.masked)
-        fact = Fact(rules.name, name, cell.json, cell.source, now, per, expires=expires, masked=masked)
-        scene.seam.keep(writing(owner, fact))
+        fact = Fact(rules.name, name, cell.json, cell.source, now, per, confidence, expires, masked)
+        scene.seam.keep(writing(owner, fact, renews=not is_new))
+
+
+def _in_force(scene: Scene, name: str, per: Raw) -> Fact | None:
+    fact, memory = scene.facts.get(slot(name, per)), scene.plan.remembered[name]
+    if fact is None or fact.confidence < memory.min_confidence:
+        return None
+    # The shorter of the lifetime that it was given, and the one that the ruleset gives now.
+    ends = (fact.expires, memory.expires and fact.at + memory.expires)
+    return None if any(end and end <= scene.opening.now for end in ends) else fact

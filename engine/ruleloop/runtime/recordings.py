@@ -11,6 +11,9 @@ from ruleloop.runtime.entries import Closing, Entry, Opening, Turn, read_commit
 from ruleloop.runtime.state import Image
 from ruleloop.runtime.vault import Vault
 from ruleloop.stores import Record, Store
+from ruleloop.text import well_formed
+
+_LAST_NUMBER = 2**31 - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +28,7 @@ class Recording:
     entries: tuple[Entry, ...]
     closing: Closing | None
     after: Image | None
-    vault: Vault | None
+    vault: Vault
 
 
 class Exchange(NamedTuple):
@@ -37,11 +40,11 @@ def no_such_session(session: str) -> MessageError:
     return MessageError(f'There is no session "{session}" in this store.')
 
 
-async def journal_of(store: Store, session: str) -> Sequence[Record]:
-    records = await store.journal(session)
-    if not records:
-        raise no_such_session(session)
-    return records
+async def journal_of(store: Store, session: str, after: int = 0) -> Sequence[Record]:
+    """A name that no message could have had names no session."""
+    if well_formed(session) != session or "\0" in session or await store.summary(session) is None:
+        raise no_such_session(well_formed(session))
+    return await store.journal(session, min(after, _LAST_NUMBER))
 
 
 async def recordings_of(store: Store, session: str) -> Iterator[Recording]:
@@ -61,10 +64,10 @@ def read_recordings(records: Iterable[Record], vault: Vault | None = None) -> It
         entries += commit.entries
         if commit.closing:
             if opening:
-                yield Recording(before, opening, tuple(entries), commit.closing, commit.state, vault)
+                yield Recording(before, opening, tuple(entries), commit.closing, commit.state, vault or Vault())
             before, opening, entries = record, None, []
     if opening:
-        yield Recording(before, opening, tuple(entries), None, None, vault)
+        yield Recording(before, opening, tuple(entries), None, None, vault or Vault())
 
 
 def read_feed(records: Iterable[Record]) -> list[Turn]:

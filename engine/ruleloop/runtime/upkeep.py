@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ruleloop.language import Misfit
+from ruleloop.runtime.codec import decode
 from ruleloop.runtime.endings import escalation
 from ruleloop.runtime.entries import Intent, Outcome
 from ruleloop.runtime.outcomes import INTERRUPTED, UNKNOWN, failed
@@ -39,16 +40,22 @@ def lapse(scene: Scene) -> None:
 def refit(scene: Scene) -> None:
     """Under a new ruleset, a kept value must fit its field's new type, or else it is missing again."""
     state, rules = scene.state, scene.rules
+    for field in rules.fields.values() if rules.masked else ():
+        scene.hide(field.name, field.default)
+    for offer in state.session.offers:
+        scene.hide(offer.field, decode(offer.json))
     for scope, cells in state.scopes.items():
-        for name, cell in cells.items():
+        for key, cell in cells.items():
+            name = key.partition("[")[0]
             if name in rules.types and not scope.endswith("#"):
-                field = rules.fields.get(name)
+                is_constant = name in rules.fields and rules.fields[name].constant
+                scene.hide(name, cell.value)
                 try:
-                    value = None if field and field.constant else scene.plan.fitter(name)(cell.value, scene.zone)
+                    value = None if is_constant else scene.plan.fitter(name)(cell.value, scene.zone)
                     scene.hide(name, value)
-                    state.put(scope, name, Cell.of(value, cell.source, cell.parts))
+                    state.put(scope, key, Cell.of(value, cell.source, cell.parts))
                 except Misfit:
-                    state.put(scope, name, EMPTY)
+                    state.put(scope, key, EMPTY)
     state.session.name, state.session.version = rules.name, scene.plan.version
 
 

@@ -9,23 +9,24 @@ from typing import Any
 
 from ruleloop.language import to_text
 from ruleloop.runtime.codec import decode
-from ruleloop.runtime.facts import read_facts, removing
+from ruleloop.runtime.facts import earlier_values, read_facts, removing
 from ruleloop.runtime.stops import signal
 from ruleloop.stores import Store, of_user
 
 
 async def list_memory(store: Store, user: str) -> list[dict[str, Any]]:
     """Each fact that is held, with its earlier values. One that has `expired` is no longer recalled."""
-    return [
-        fact.to_json()
-        | {"expired": bool(fact.expires and fact.expires <= time.time()), "history": [old.to_json() for old in earlier]}
-        for *earlier, fact in (await read_facts(store, of_user(user))).values()
-    ]
+    listed = []
+    for fact in await read_facts(store, of_user(user)):
+        history = [old.to_json(masked=fact.masked) for old in await earlier_values(store, of_user(user), fact)]
+        expired = bool(fact.expires and fact.expires <= time.time())
+        listed.append(fact.to_json() | {"expired": expired, "history": history})
+    return listed
 
 
 async def forget(store: Store, user: str, field: str, per: object = None) -> int:
     """Remove a field's facts with their history, or only the one for `per`. Returns how many there were."""
-    facts = [values[-1] for values in (await read_facts(store, of_user(user))).values()]
+    facts = await read_facts(store, of_user(user))
     meant = [
         fact for fact in facts if fact.field == field and (per is None or to_text(decode(fact.per)) == to_text(per))
     ]

@@ -3,61 +3,65 @@
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from decimal import Decimal
 from typing import Any, TypeVar
 
+from ahocorasick_rs import AhoCorasick, MatchKind
 from msgspec import Raw, Struct, structs
 
 from ruleloop.language import MASK, to_text
 from ruleloop.runtime.codec import decode, encode
+from ruleloop.runtime.spellings import Spellings, is_telling, stands_alone
 from ruleloop.stores import Belonging, Record, Store, of_session
-from ruleloop.text import TermMatcher, fold
 
 T = TypeVar("T")
 
 _KEY = "masked "
 _REFERENCE = '{"$":["masked",'
-# Starring every "1" or "no" would garble a reply. A long value is starred even inside a longer word.
-_SHORTEST_STARRED = 3
-_SHORTEST_INSIDE_A_WORD = 6
+_read_json = json.JSONDecoder().raw_decode
 
 
 class Vault:
-    def __init__(self, values: list[Any] | None = None) -> None:
-        self._values = values or []
-        self._known = set(self._values)
-        self._stored = len(self._values)
-        self._forms: _Forms | None = None
+    """Holds each value as the texts that spell it. `stored` pairs those in the store with the record that they came in.
+
+    A boolean has no telling text, so only its name hides it: see `veils`.
+    """
+
+    def __init__(self, stored: Iterable[tuple[str, int]] = ()) -> None:
+        self._records = dict(stored)
+        self._texts = list(self._records)
+        self._known = set(self._texts)
+        self._batches: list[_Batch] = []
 
     @classmethod
     async def of(cls, store: Store, session: str) -> Vault:
         kept = await store.belongings(of_session(session), _KEY)
-        return cls([decode(kept[key].encode()) for key in sorted(kept)])
+        return cls(decode(kept[key].encode()) for key in sorted(kept))
+
+    def as_of(self, record: int) -> Vault:
+        """What was known when the record with that number was written."""
+        return Vault((text, number) for text, number in self._records.items() if number <= record)
 
     def __bool__(self) -> bool:
-        return bool(self._values)
+        return bool(self._texts)
 
     def add(self, value: Any) -> None:
-        for leaf in _leaves(value):
-            if leaf not in self._known:
-                self._known.add(leaf)
-                self._values.append(leaf)
-                self._forms = None
+        for text in _texts_of(value):
+            if text not in self._known:
+                self._known.add(text)
+                self._texts.append(text)
 
-    def take_new(self, session: str) -> list[Belonging]:
-        """The values that are not in the store yet."""
-        new, self._stored = range(self._stored, len(self._values)), len(self._values)
-        return [Belonging(of_session(session), f"{_KEY}{at:09}", _json(self._values[at])) for at in new]
+    def take_new(self, session: str, record: int) -> list[Belonging]:
+        """The values that are not in the store yet, to be written with the record of that number."""
+        new = list(enumerate(self._texts[len(self._records) :], len(self._records)))
+        self._records |= {text: record for _, text in new}
+        return [Belonging(of_session(session), f"{_KEY}{at:09}", _json([text, record])) for at, text in new]
 
     def star(self, text: str) -> str:
         """A text with a star for each character of a masked value."""
-        if not self._values:
-            return text
-        forms = self._spelt()
-        for long in forms.long:
-            text = text.replace(long, "*" * len(long))
-        return starred(text, [(start, end) for _, start, end in forms.matcher.find(text)])
+        return starred(text, self._spans(text)) if self._texts else text
 
     def veil(self, value: Any) -> Any:
         """A value as an explanation may show it."""
@@ -65,7 +69,7 @@ class Vault:
             return {self.star(key): self.veil(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.veil(item) for item in value]
-        if not isinstance(value, bool) and value in self._known:
+        if not self._known.isdisjoint(_texts_of(value)):
             return MASK
         return self.star(value) if isinstance(value, str) else value
 
@@ -89,38 +93,52 @@ class Vault:
         """A record as it was before `conceal`. Text cannot forge a reference, since its quotes are escaped."""
         body, pieces, done = record.body, [], 0
         while (start := body.find(_REFERENCE, done)) >= 0:
-            reference, end = json.JSONDecoder().raw_decode(body, start)
-            parts = reference["$"][1]
-            pieces += [
-                body[done:start],
-                *(part if type(part) is str else _needle(self._values[part]) for part in parts),
-            ]
+            reference, end = _read_json(body, start)
+            pieces.append(body[done:start])
+            pieces += (part if type(part) is str else _in_json(self._texts[part]) for part in reference["$"][1])
             done = end
         return record._replace(body="".join([*pieces, body[done:]])) if pieces else record
 
     def _refer(self, data: Raw) -> Raw:
         """Cut the JSON text itself, so that it is put together again exactly, wherever in it a value stood."""
-        forms = self._spelt()
-        parts: list[Any] = forms.needles.split(bytes(data).decode())
-        if len(parts) == 1:
-            return data
-        parts[1::2] = map(forms.positions.__getitem__, parts[1::2])
-        return Raw(f"{_REFERENCE}{_json(parts)}]}}".encode())
+        text = bytes(data).decode()
+        # A tool may give a value back in a spelling of its own.
+        respelt = (text[start:end] for start, end in self._spans(text))
+        self.add([spelling for spelling in respelt if _in_json(spelling) == spelling])
+        parts: list[str | int] = []
+        done = 0
+        hits = (hit for batch in self._indexed() for hit in batch.find_in_json(text))
+        for number, start, end in sorted(hits, key=lambda hit: (hit[1], -hit[2])):
+            # Cutting the 7 out of 2027 would only tell what it is.
+            if start >= done and (is_telling(self._texts[number]) or stands_alone(text, start, end)):
+                parts += text[done:start], number
+                done = end
+        return Raw(f"{_REFERENCE}{_json([*parts, text[done:]])}]}}".encode()) if parts else data
 
-    def _spelt(self) -> _Forms:
-        self._forms = self._forms or _Forms(self._values)
-        return self._forms
+    def _spans(self, text: str) -> list[tuple[int, int]]:
+        return [span for batch in self._indexed() for span in batch.spellings.spans(text)]
+
+    def _indexed(self) -> list[_Batch]:
+        """New values take in only the batches that are no bigger, so a loop that adds one a round stays cheap."""
+        batches, end = self._batches, len(self._texts)
+        start = batches[-1].end if batches else 0
+        if start < end:
+            while batches and start - batches[-1].start <= end - start:
+                start = batches.pop().start
+            batches.append(_Batch(self._texts[start:], start))
+        return batches
 
 
-class _Forms:
-    """The values as they stand in JSON, and in text."""
+class _Batch:
+    """Finds the values at some positions of a vault."""
 
-    def __init__(self, values: list[Any]) -> None:
-        self.positions = {_needle(value): position for position, value in enumerate(values)}
-        self.needles = re.compile(f"({'|'.join(map(re.escape, sorted(self.positions, key=len, reverse=True)))})")
-        texts = sorted(map(to_text, values), key=len, reverse=True)
-        self.long = [text for text in texts if len(text) >= _SHORTEST_INSIDE_A_WORD]
-        self.matcher = TermMatcher([text for text in texts if len(fold(text).strip()) >= _SHORTEST_STARRED])
+    def __init__(self, texts: list[str], start: int) -> None:
+        self.start, self.end = start, start + len(texts)
+        self.spellings = Spellings(texts)
+        self._needles = AhoCorasick(list(map(_in_json, texts)), MatchKind.LeftmostLongest, store_patterns=False)
+
+    def find_in_json(self, text: str) -> list[tuple[int, int, int]]:
+        return [(self.start + number, start, end) for number, start, end in self._needles.find_matches_as_indexes(text)]
 
 
 def refers_to_vault(record: Record) -> bool:
@@ -140,13 +158,16 @@ def _json(value: Any) -> str:
     return bytes(encode(value)).decode()
 
 
-def _needle(value: Any) -> str:
-    return _json(value)[1:-1] if isinstance(value, str) else _json(value)
+def _in_json(text: str) -> str:
+    return _json(text)[1:-1]
 
 
-def _leaves(value: Any) -> Iterator[Any]:
+def _texts_of(value: Any) -> Iterator[str]:
+    """How each single value within a value is spelt, in the journal and in a reply."""
     if isinstance(value, Mapping | list):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _leaves(item)
+            yield from _texts_of(item)
     elif value not in (None, "") and not isinstance(value, bool):
-        yield value
+        if isinstance(value, date | Decimal):
+            yield value.isoformat() if isinstance(value, date) else _json(value)
+        yield to_text(value)

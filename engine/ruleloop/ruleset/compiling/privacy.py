@@ -8,6 +8,7 @@ from ruleloop.diagnostics import Place
 from ruleloop.language import overlaps
 from ruleloop.ruleset import steps
 from ruleloop.ruleset.compiling.context import Context
+from ruleloop.ruleset.compiling.names import parents_of
 from ruleloop.ruleset.model import Field, Route
 from ruleloop.ruleset.usage import Usage, reads_of
 
@@ -21,9 +22,7 @@ def check_visibility(
         return
 
     def check(reads: Iterable[str], route: str | None, place: Place | None) -> None:
-        paths = set(reads)
-        # Needing a field puts its question, which reads more.
-        paths |= {read for path in paths if path in fields for read in _reads_of_question(fields[path])}
+        paths = _with_questions(set(reads), fields)
         for field in restricted:
             if route not in (field.visible_to or ()) and overlaps(paths, (field.name,)):
                 where = f'the route "{route}" uses it' if route else "a phrase, refusal or notification uses it"
@@ -57,8 +56,22 @@ def masked_names(
     return frozenset(masked)
 
 
+def _with_questions(paths: set[str], fields: Mapping[str, Field]) -> set[str]:
+    """Needing a field, or a key of one, puts its question, which may read and need more."""
+    pending = list(paths)
+    while pending:
+        path = pending.pop()
+        for field in filter(None, map(fields.get, (path, *parents_of(path)))):
+            more = set(_reads_of_question(field)) - paths
+            paths |= more
+            pending += more
+    return paths
+
+
 def _reads_of_question(field: Field) -> Iterator[str]:
     yield from reads_of((field.ask, field.choose, field.show, field.memory and field.memory.confirm))
+    if field.memory and field.memory.per:
+        yield field.memory.per
 
 
 def _flows(step: steps.Step, usage: Usage) -> Iterator[tuple[str, set[str]]]:
