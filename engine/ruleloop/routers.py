@@ -76,7 +76,7 @@ class Router(Protocol):
 class RouterFactory(Protocol):
     """What `ruleloop_routers` returns: usually a class.
 
-    With `uses = "embed"`, its option `model` arrives as a `NamedModel`. The engine keeps `pick` and `cache` to itself.
+    With `uses = "embed"`, its option `model` arrives as a `NamedModel`. `pick`, `cache` and `timeout` never do.
     """
 
     @property

@@ -11,10 +11,11 @@ import ruleloop
 
 class RulesRouter:
     name = "rules"
+    local = True
 
     def __init__(self, routes: Sequence[ruleloop.RouteSummary], options: Mapping[str, Any]) -> None:
         if options:
-            message, hint = 'The "rules" router has no options.', "Write just its name in the chain."
+            message, hint = 'The "rules" router has no such option.', "Write just its name in the chain."
             raise ruleloop.ProblemError(*(ruleloop.Problem("unknown-key", message, hint, path=(k,)) for k in options))
         self._names = [route.name for route in routes]
         self._only_when = [rank for rank, route in enumerate(routes) if route.has_only_when]

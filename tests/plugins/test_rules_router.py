@@ -40,5 +40,5 @@ async def test_asks_only_about_routes_that_could_win():
 
 
 def test_has_no_options():
-    with pytest.raises(ProblemError, match="no options"):
+    with pytest.raises(ProblemError, match="no such option"):
         router(threshold=1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from functools import partial
 
 from rich.console import Console
@@ -10,19 +11,29 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 from ruleloop.cli.options import ERRORS_FOUND, FINE, RulesetPath, Setup
 from ruleloop.cli.printing import complain, show
 from ruleloop.errors import RuleloopError
-from ruleloop.ruleset.compiling.documents import ACTION
+from ruleloop.ruleset.links import link_of
+from ruleloop.runtime.libraries import connect
 
 
 async def index(setup: Setup, ruleset: RulesetPath) -> int:
-    """Index a ruleset's documents now, rather than at their first search."""
+    """Index a ruleset's documents, fetch its encoders and learn its examples now, rather than when first needed."""
     rules = setup.load(ruleset)
-    if not rules.documents:
-        raise RuleloopError(f'Nothing to index: {ruleset} has no "documents".')
+    learners = [
+        (name, link) for name, router in rules.routing.chain if hasattr((link := link_of(router)).router, "prepare")
+    ]
+    if not (rules.documents or learners or rules.recall_model):
+        raise RuleloopError(f'Nothing to index: {ruleset} has no "documents", and no route has "examples".')
+    for name, link in learners:
+        await link.prepare()
+        show(f"router {name}: ready")
+    if rules.recall_model:
+        await asyncio.to_thread(rules.models[rules.recall_model].encoder)
+        show("memory: ready")
     status, console = FINE, Console(stderr=True)
     for name, documents in rules.documents.items():
         columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
         with Progress(*columns, TimeRemainingColumn(), console=console, disable=not console.is_terminal) as bar:
-            async with rules.plugins.action(ACTION).connect(documents.config, documents.files) as library:
+            async with connect(rules, documents) as library:
                 held = await library.index(partial(_advance, bar, bar.add_task(name, visible=False)))
         show(
             f"{name}: {_count(held['files'], 'file')}, {_count(held['passages'], 'passage')}, {held['changed']} changed"

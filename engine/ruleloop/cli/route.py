@@ -2,18 +2,56 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Annotated, Any
+
+import typer
 
 from ruleloop.cli.batches import answer_lines
 from ruleloop.cli.lines import MessagesFile, await_lines, count_lines
 from ruleloop.cli.options import RulesetPath, Setup
-from ruleloop.cli.results import Format, Results, writer
-from ruleloop.runtime.dry import route_message
+from ruleloop.cli.printing import complain
+from ruleloop.cli.results import Format, Result, Results, writer
+from ruleloop.cli.route_report import Marks
+from ruleloop.errors import RuleloopError
+from ruleloop.ruleset.links import link_of
+from ruleloop.runtime.dry import as_result, live_routers
+
+_AT_ONCE = 32
 
 
-async def route(setup: Setup, ruleset: RulesetPath, file: MessagesFile, format: Format = None) -> int:
-    """Show which route each message would take. No step runs, and nothing is stored."""
+async def route(
+    setup: Setup,
+    ruleset: RulesetPath,
+    file: MessagesFile,
+    format: Format = None,
+    label: Annotated[str, typer.Option(metavar="KEY", help="The key that holds a message's right route.")] = "label",
+    warm: Annotated[
+        bool, typer.Option("--warm", help="Keep the answers in the store, in the routers' caches.")
+    ] = False,
+) -> int:
+    """Show which route each message would take, and how well labelled messages fare. No step runs."""
     rules = setup.load(ruleset)
-    with Results(writer(format), partial(count_lines, file)) as results:
-        await answer_lines(await_lines(file), partial(route_message, rules), results)
+    links = [link_of(router) for _, router in rules.routing.chain]
+    if warm and not any(link.cache for link in links):
+        raise RuleloopError('Nothing to warm: no router in "routing.chain" has a "cache".')
+    for link in links:
+        # A service that is down is skipped, as in a conversation. A model of one's own that won't do is a mistake.
+        if link.model is None or not link.model.remote:
+            await link.prepare()
+    marks = Marks(rules.routes)
+    async with live_routers(rules, setup.store if warm else "memory:") as suggest:
+
+        async def answer(sent: Mapping[str, Any]) -> Result:
+            found = await suggest(sent)
+            if label in sent:
+                marks.add(sent[label], found)
+            return as_result(found)
+
+        at_once = _AT_ONCE if any(link.model and not link.chats for link in links) else 1
+        with Results(writer(format), partial(count_lines, file)) as results:
+            await answer_lines(await_lines(file), answer, results, at_once)
+    for line in marks.report():
+        complain(line)
     return results.exit_status

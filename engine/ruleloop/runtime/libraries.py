@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from contextlib import AsyncExitStack, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from typing import Any
 
 from ruleloop.actions import Call
@@ -16,7 +16,7 @@ from ruleloop.runtime.logs import warn
 Passage = dict[str, Any]
 
 # The filters read all else. A date or a score that one of them masked would no longer be one.
-_UNSCANNED = ("date", "score", "match")
+_UNSCANNED = ("date", "score", "match", "similarity")
 
 
 class Libraries:
@@ -47,7 +47,9 @@ class Libraries:
                 return {"from": name, "faults": faults, **self.screened([self._dated(each) for each in passages])}
         return {"from": None, "faults": faults}
 
-    async def rank(self, query: str, texts: list[str], call: Call) -> list[dict[str, Any]]:
+    async def rank(self, query: str, texts: list[str], notes: list[bytes | None], call: Call) -> list[dict[str, Any]]:
+        """The plugin may replace the `notes`, which are its own, one for each text."""
+        call.config = {"notes": notes, **_model_config(self._rules, self._rules.recall_model)}
         ranks = await self._rules.plugins.action("rank").bind({"query": query, "texts": texts}, call)()
         return list(fit(ranks, ANY, self._rules.zone))
 
@@ -64,7 +66,7 @@ class Libraries:
                     "source": None if filters.scan(passage["source"]).blocked else words["source"],
                     "blocked": True,
                 }
-            kept.append({key: passage[key] for key in _UNSCANNED} | words)
+            kept.append({key: passage[key] for key in _UNSCANNED if key in passage} | words)
             tags += scanned.tags
         return {"passages": kept, "tags": list(dict.fromkeys(tags))}
 
@@ -73,7 +75,7 @@ class Libraries:
         async with asyncio.timeout(self._rules.limits.step_timeout):
             async with self._connecting:
                 if documents.name not in self._clients:
-                    connection = action.connect(documents.config, documents.files)
+                    connection = connect(self._rules, documents)
                     self._clients[documents.name] = await self._exits.enter_async_context(connection)
             call.config, call.client = documents.config, self._clients[documents.name]
             return list(fit(await action.bind({"query": query}, call)(), ANY, self._rules.zone))
@@ -83,6 +85,16 @@ class Libraries:
         with suppress(Misfit):
             date = fit(doc.pop("date", None), DATE, self._rules.zone)
         return passage | {"doc": doc, "date": date}
+
+
+def connect(rules: Ruleset, documents: Documents) -> AbstractAsyncContextManager[Any]:
+    config = {**documents.config, **_model_config(rules, documents.model)}
+    return rules.plugins.action(ACTION).connect(config, documents.files)
+
+
+def _model_config(rules: Ruleset, model: str | None) -> dict[str, Any]:
+    """A model that hangs must leave time for an answer without it."""
+    return {"model": rules.models[model], "patience": rules.limits.step_timeout / 2} if model else {}
 
 
 def _said(error: Exception) -> str:

@@ -1,4 +1,7 @@
-"""`search: memory`: a user's past conversations, read from the journal each time, so that no copy outlives it."""
+"""`search: memory`: a user's past conversations, read from the journal each time, so that no copy outlives it.
+
+What a model made of them is kept in the store, and is erased with its user.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +13,13 @@ from typing import Any
 
 from ruleloop.actions import Call
 from ruleloop.ruleset.steps import MEMORY
+from ruleloop.runtime.codec import digest_value
 from ruleloop.runtime.entries import Opening, Reading, Turn
 from ruleloop.runtime.libraries import Passage
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.recordings import recorded_history
 from ruleloop.runtime.scene import Scene
-from ruleloop.stores import Record
+from ruleloop.stores import Record, of_session, of_user
 
 # Seconds since the epoch, with the end left out.
 Period = tuple[float, float]
@@ -35,12 +39,27 @@ async def recall(scene: Scene, outside: Outside, query: str, during: Period | No
         tasks += await asyncio.to_thread(_tasks, await outside.store.journal(session), start, end)
     tasks.sort(key=lambda task: task[0][0].now)
     tasks.reverse()
-    texts = ["\n".join(f"{opening.heard.text}\n{turn.reply}" for opening, turn in task) for task in tasks]
-    ranks = {rank.pop("position"): rank for rank in await outside.libraries.rank(query, texts, call)}
+    ranks = {rank.pop("position"): rank for rank in await _rank(scene, outside, query, tasks, call)}
     if during:
         ranks |= {position: {"score": 0, "match": 0} for position in range(len(tasks)) if position not in ranks}
     passages = [_passage(tasks[position], scene) | ranks[position] for position in list(ranks)[:RECALLED]]
     return {"from": MEMORY, "faults": [], **outside.libraries.screened(passages)}
+
+
+async def _rank(scene: Scene, outside: Outside, query: str, tasks: list[_Task], call: Call) -> list[dict[str, Any]]:
+    rules, store = scene.rules, outside.store
+    texts = ["\n".join(f"{opening.heard.text}\n{turn.reply}" for opening, turn in task) for task in tasks]
+    if not rules.recall_model:
+        return await outside.libraries.rank(query, texts, [], call)
+    user = scene.state.session.user
+    owner = of_user(user) if user else of_session(scene.session)
+    keys = ["recall:" + digest_value(rules.name, owner, text) for text in texts]
+    kept = [await store.get(key) for key in keys]
+    ranks = await outside.libraries.rank(query, texts, notes := list(kept), call)
+    for key, was, note in zip(keys, kept, notes, strict=True):
+        if note and note != was:
+            await store.put(key, note, rules.recall, owner)
+    return ranks
 
 
 async def _sessions(scene: Scene, outside: Outside, start: float) -> list[str]:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, nullcontext
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ruleloop import Call, Files, Problem, ProblemError, Signature
 from ruleloop_plugins.documents.finding import check_patterns
+
+if TYPE_CHECKING:
+    from ruleloop_plugins.documents.blending import Patience
 
 _TEXT = {"type": "string"}
 
@@ -17,7 +20,8 @@ _TEXT = {"type": "string"}
 class Documents:
     """Returns the passages that bear on a query, best first: `text`, `source`, `heading`, `doc`, `score` and `match`.
 
-    `match` is the share of the query's words that a passage has.
+    `match` is the share of the query's words that a passage has. For a set with a model, the engine adds `model` and
+    its `patience` in seconds to the config, and passages gain a `similarity`.
     """
 
     name = "documents"
@@ -37,7 +41,7 @@ class Documents:
     async def connect(self, config: Mapping[str, Any], files: Files) -> AsyncIterator[Any]:
         from ruleloop_plugins.documents.library import Library
 
-        async with aclosing(Library(config["files"], files)) as library:
+        async with aclosing(Library(config["files"], files, _patience(config))) as library:
             yield library
 
     def bind(self, arguments: Mapping[str, Any], call: Call) -> Callable[[], Awaitable[Any]]:
@@ -45,7 +49,10 @@ class Documents:
 
 
 class Rank:
-    """Returns the `position`, `score` and `match` of the texts that bear on a query, best first, and keeps nothing."""
+    """Returns the `position`, `score` and `match` of the texts that bear on a query, best first, and keeps nothing.
+
+    With a model, the config has `notes`: for each text, bytes to read and replace, which the engine keeps.
+    """
 
     name = "rank"
     blocking = False
@@ -59,9 +66,33 @@ class Rank:
         return nullcontext()
 
     def bind(self, arguments: Mapping[str, Any], call: Call) -> Callable[[], Awaitable[Any]]:
-        from ruleloop_plugins.documents.ranking import rank_texts
+        return partial(_rank, arguments["query"], arguments["texts"], call.config)
 
-        return partial(asyncio.to_thread, rank_texts, arguments["query"], arguments["texts"])
+
+async def _rank(query: str, texts: Sequence[str], config: Mapping[str, Any]) -> list[dict[str, Any]]:
+    from ruleloop_plugins.documents.ranking import rank_texts
+
+    hits = await asyncio.to_thread(rank_texts, query, texts)
+    if texts and (patience := _patience(config)):
+        from ruleloop_plugins.documents.vectors import embed_texts
+
+        async def blend() -> list[dict[str, Any]]:
+            passages = [{"heading": "", "text": text, "position": position} for position, text in enumerate(texts)]
+            embedded, config["notes"][:] = await asyncio.to_thread(
+                embed_texts, patience.model, passages, config["notes"]
+            )
+            return await asyncio.to_thread(embedded.blend, query, hits)
+
+        hits = await patience.blended(blend, hits)
+    return [{key: value for key, value in hit.items() if key not in ("heading", "text")} for hit in hits]
+
+
+def _patience(config: Mapping[str, Any]) -> Patience | None:
+    if "model" not in config:
+        return None
+    from ruleloop_plugins.documents.blending import Patience
+
+    return Patience(config["model"], config["patience"])
 
 
 def _taking(**properties: Mapping[str, Any]) -> Signature:

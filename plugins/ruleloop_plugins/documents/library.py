@@ -13,13 +13,16 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ruleloop
 from ruleloop import Files, ToolError
 from ruleloop_plugins.documents.finding import stamps
 from ruleloop_plugins.documents.index import Progress, Snapshot, update
-from ruleloop_plugins.documents.ranking import best_passages
+from ruleloop_plugins.documents.ranking import all_passages, best_passages
+
+if TYPE_CHECKING:
+    from ruleloop_plugins.documents.blending import Embedded, Patience
 
 # Up to this many files are looked at before every search. More are looked at behind the searches, now and then.
 _FEW_FILES = 100
@@ -27,7 +30,9 @@ _LOOK_SECONDS = 2.0
 
 
 class Library:
-    def __init__(self, patterns: Sequence[str], files: Files) -> None:
+    def __init__(self, patterns: Sequence[str], files: Files, patience: Patience | None = None) -> None:
+        self._patience = patience
+        self._embedding: tuple[Snapshot, asyncio.Task[Embedded]] | None = None
         self._patterns = patterns
         self._files = files
         self._folder = files.folder.resolve()
@@ -47,7 +52,12 @@ class Library:
         if all(file.problem for file in snapshot.files.values()):
             problem = next((file.problem for file in snapshot.files.values()), None)
             raise ToolError("no_documents", problem or f"No document matches {', '.join(self._patterns)}.")
-        return await asyncio.to_thread(best_passages, snapshot.searcher, query)
+        hits = await asyncio.to_thread(best_passages, snapshot.searcher, query)
+
+        async def blend() -> list[dict[str, Any]]:
+            return await asyncio.to_thread((await self._embedded(snapshot, _unheard)).blend, query, hits)
+
+        return await self._patience.blended(blend, hits) if self._patience else hits
 
     async def index(self, progress: Progress) -> dict[str, Any]:
         """Bring the index up to date now, and say what it holds."""
@@ -55,6 +65,8 @@ class Library:
             snapshot = await self._refresh(progress)
         except ToolError:
             snapshot = await self._refresh(progress)
+        if self._patience:
+            await self._embedded(snapshot, progress)
         return {
             "files": sum(not file.problem for file in snapshot.files.values()),
             "passages": sum(file.passages for file in snapshot.files.values()),
@@ -67,7 +79,25 @@ class Library:
         self._stop.set()
         if self._refreshing:
             await asyncio.wait([self._refreshing])
+        if self._embedding:
+            await asyncio.wait([self._embedding[1]])
         self._exits.close()
+
+    async def _embedded(self, snapshot: Snapshot, progress: Progress) -> Embedded:
+        """The work goes on when a search stops waiting for it, and an earlier snapshot's is finished first."""
+        while self._embedding and not self._embedding[1].done():
+            await asyncio.wait([self._embedding[1]])
+        if not self._embedding or self._embedding[0] is not snapshot or self._embedding[1].exception():
+            task = asyncio.create_task(asyncio.to_thread(self._embed, snapshot, progress))
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())  # Unread, asyncio would log it.
+            self._embedding = snapshot, task
+        return await asyncio.shield(self._embedding[1])
+
+    def _embed(self, snapshot: Snapshot, progress: Progress) -> Embedded:
+        from ruleloop_plugins.documents.vectors import embed_documents
+
+        assert self._patience
+        return embed_documents(self._patience.model, all_passages(snapshot.searcher), self._home, self._stop, progress)
 
     def _refresh(self, progress: Progress | None = None) -> asyncio.Task[Snapshot]:
         if self._refreshing is None or self._refreshing.done():

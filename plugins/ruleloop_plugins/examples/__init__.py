@@ -14,7 +14,7 @@ from ruleloop_plugins.examples.batches import Batches
 if TYPE_CHECKING:
     from ruleloop_plugins.examples.classifier import Classifier, Ranking
 
-_OPTIONS = ("threshold", "model", "pick", "cache")
+_OPTIONS = ("threshold", "model", "pick", "cache", "timeout")
 
 
 class ExamplesRouter:

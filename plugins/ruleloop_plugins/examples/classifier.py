@@ -9,15 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 import ruleloop
-from ruleloop_plugins.examples.likeness import Floats, nearness
+from ruleloop_plugins.examples.likeness import nearness
 from ruleloop_plugins.examples.training import check_reading, train
 from ruleloop_plugins.examples.words import MESSAGE_CHARACTERS, words_of
+from ruleloop_plugins.meaning import Floats
 
 _CONSIDERED = 20
 _SHOWN = 2
 # A route may stand in for a better one that is not allowed only if the message fits it nearly as well.
 _STAND_IN_SHARE = 0.7
-_DOUBT_AROUND_BAR = 0.15
+_DOUBT_AROUND_BAR = 0.25
 
 
 class Ranking(NamedTuple):

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ruleloop_plugins.examples.likeness import Floats, Nearness
+from ruleloop_plugins.examples.likeness import Nearness
+from ruleloop_plugins.meaning import Floats
 
 # Routes are learnt in blocks of at most so many examples, which keeps time and memory linear.
 BLOCK = 3_000
@@ -34,8 +35,8 @@ class Bounds(NamedTuple):
     highest: float
 
 
-BY_WORDING = Bounds(0.18, 0.24, 0.45)
-BY_MEANING = Bounds(0.35, 0.45, 0.8)
+BY_WORDING = Bounds(0.18, 0.22, 0.45)
+BY_MEANING = Bounds(0.35, 0.44, 0.8)
 
 
 class _Trials(NamedTuple):

@@ -8,27 +8,13 @@ from math import expm1
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 import ruleloop
 from ruleloop_plugins.examples.words import Wording
-
-Floats = NDArray[np.float32]
+from ruleloop_plugins.meaning import Floats, floor_of
 
 _SHARPNESS = 4.0
 _WORDING_SHARE = 0.23
-
-# Some models put any two sentences at 0.7 and others at 0. These show where a model's scale starts.
-_UNRELATED = (
-    "The glacier retreated over the last century",
-    "why do owls hunt at night",
-    "She plays the cello in an orchestra",
-    "is basalt a volcanic rock",
-    "Knead the dough until it is smooth",
-    "who built the pyramids",
-    "The goalkeeper saved two penalties",
-    "prove that the angles add up",
-)
 
 
 class Nearness(NamedTuple):
@@ -48,7 +34,7 @@ class Meaning:
     @classmethod
     def of(cls, texts: Sequence[str], encoder: ruleloop.Encoder) -> Meaning:
         vectors = encoder.encode(texts)
-        return cls(vectors, min(float(encoder.encode(_UNRELATED).mean(0) @ vectors.mean(0)), 0.95))
+        return cls(vectors, floor_of(encoder, vectors))
 
 
 def nearness(wording: Wording, words: Sequence[str], meaning: Meaning | None, vector: Floats | None) -> Nearness:

@@ -24,10 +24,12 @@ _IGNORED = re.compile("['’\xad\u200b-\u200d\u2060\ufeff]")
 
 # A handful of examples cannot show which words are common, and "I want a" would pass for a subject. So these
 # weigh the less, the fewer examples there are.
-_COMMON = """a about am an and any are as at be been but by can could did do does for from get got had has have hello
-hey hi how i id if ill im in is it its ive just know like may me my need of ok okay on or our please s should so some
-tell thank thanks that the there this to us want was we what whats will with would yes you your
-我 你 您 他 她 它 们 的 了 吗 呢 吧 啊 呀 嘛 是 这 那 个 一 下 请 想 要 帮 给 把 在 有 能 可 以 好 谢 什 么 怎 样"""
+_COMMON = """a about am an and any are as at be been but by can cannot cant could did do does dont for from get got had
+has have hello hey hi how i id if ill im in is it its ive just know like may me my need of ok okay on or our please s
+should so some tell thank thanks that the there this to us want was we what whats when where which who why will with
+wont would yes you your
+我 你 您 他 她 它 们 的 了 吗 呢 吧 啊 呀 嘛 是 这 那 个 一 下 请 想 要 帮 给 把 在 有 能 可 以 好 谢
+什 么 怎 样 时 候"""
 _COMMON_WORDS = frozenset(_COMMON.split())
 
 _WHOLE_WEIGHT = 0.3

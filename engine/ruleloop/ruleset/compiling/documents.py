@@ -23,8 +23,16 @@ from ruleloop.text import Pattern
 ACTION = "documents"
 
 _DOC = object_of({"date": DATE}, open=True)
-_PASSAGE = {"text": STRING, "source": STRING, "date": DATE, "score": NUMBER, "heading": STRING, "doc": _DOC}
-_RECALLED = {"text": STRING, "source": STRING, "date": DATETIME, "score": NUMBER} | dict.fromkeys(
+_PASSAGE = {
+    "text": STRING,
+    "source": STRING,
+    "date": DATE,
+    "score": NUMBER,
+    "similarity": NUMBER,
+    "heading": STRING,
+    "doc": _DOC,
+}
+_RECALLED = {"text": STRING, "source": STRING, "date": DATETIME, "score": NUMBER, "similarity": NUMBER} | dict.fromkeys(
     ("reply", "route", "status"), STRING
 )
 

@@ -9,6 +9,7 @@ from ruleloop.diagnostics import did_you_mean
 from ruleloop.registry import Registry
 from ruleloop.routers import Router
 from ruleloop.ruleset.compiling.context import Context, duration, listed, setting
+from ruleloop.ruleset.compiling.links import compile_link
 from ruleloop.ruleset.durations import seconds
 from ruleloop.ruleset.model import Breaker, Limits, Model, Route, Routing, Trip
 from ruleloop.ruleset.nodes import Node
@@ -27,7 +28,8 @@ def compile_routing(
     """An `optional` router that is not installed is left out. None makes them all optional."""
     summaries = tuple(route.summary for route in routes.values())
     chain: list[tuple[str, Router]] = []
-    for name, named_at, options in _chain(context):
+    entries = list(_chain(context))
+    for number, (name, named_at, options) in enumerate(entries, 1):
         if name == "examples" and not any(summary.examples for summary in summaries):
             continue
         if (optional is None or name in optional) and name not in registry.names("router"):
@@ -35,7 +37,8 @@ def compile_routing(
         with context.report.at(named_at):
             build = registry.router(name)
             with context.report.at(named_at if options is None else options):
-                chain.append((name, build(summaries, {} if options is None else options.plain())))
+                link = compile_link(context, build, summaries, options, models, is_last=number == len(entries))
+                chain.append((name, link))
 
     def refer(section: str, key: str) -> str | None:
         return next((context.refer(section, node) for node in listed(context.document.get("routing"), key)), None)
