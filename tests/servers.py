@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -74,7 +75,7 @@ class Postgres(Server):
     # Unlike SIGKILL, this takes its backends too. The next start recovers from the log.
     crash_signal = signal.SIGQUIT
 
-    def __init__(self, program, folder):
+    def __init__(self, program, folder, *, synced):
         identity = {}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             account = pwd.getpwnam("postgres")
@@ -82,11 +83,12 @@ class Postgres(Server):
             os.chown(folder, account.pw_uid, account.pw_gid)
         super().__init__(program, folder, **identity)
         self._numbers = count()
+        self._settings = ["--max_connections=200", f"--fsync={synced}"]
         options = ["--pgdata=data", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"]
         subprocess.run([program.with_name("initdb"), *options], cwd=folder, check=True, capture_output=True, **identity)
 
     def command(self):
-        return [self.program, "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-N", "200"]
+        return [self.program, "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", "", *self._settings]
 
     def url(self, database="postgres"):
         return f"postgresql://postgres@127.0.0.1:{self.port}/{database}"
@@ -137,10 +139,11 @@ def sql(url, query, parameters=None):
         return cursor.fetchall() if cursor.description else []
 
 
-def running_postgres():
-    """A context manager for a server of one's own, as a benchmark needs."""
+def running_postgres(*, synced=True):
+    """A context manager for a server of one's own. One that is not `synced` survives all but its machine's crash."""
     newest = max(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: float(path.parent.name), default=None)
-    return _running(Postgres, "postgres", shutil.which("postgres", path=newest))
+    program = shutil.which("postgres", path=newest)
+    return _running(partial(Postgres, synced=synced), "postgres", program and Path(program).resolve())
 
 
 def running_redis():
@@ -153,7 +156,7 @@ def _running(kind, name, program):
         pytest.skip(f"{name} is not installed")
     # Not under pytest's own folder, which another account cannot enter.
     with tempfile.TemporaryDirectory(prefix=f"ruleloop-{name}-") as folder:
-        server = kind(Path(program).resolve() if kind is Postgres else program, Path(folder))
+        server = kind(program, Path(folder))
         try:
             server.start()
             yield server
@@ -163,7 +166,7 @@ def _running(kind, name, program):
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    with running_postgres() as server:
+    with running_postgres(synced=False) as server:
         yield server
 
 

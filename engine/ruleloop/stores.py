@@ -163,7 +163,7 @@ class Store(Protocol):
         """In one step, note an occurrence and count those after `since` and up to `at`, this one included."""
 
     def export(self) -> AsyncGenerator[Contents]:
-        """All that the store holds at one moment, a kind at a time: records first, by session and then number."""
+        """All that the store holds at one moment. Records come first, by session and then by number."""
 
     async def restore(self, contents: AsyncIterable[Contents]) -> None:
         """Sync an export to disk, all or nothing, in a store that has no sessions. It replaces all counts."""

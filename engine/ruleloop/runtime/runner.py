@@ -42,6 +42,7 @@ class Request:
     deadline: float
     parallel: bool
     may_stop: Callable[[], Awaitable[None]]
+    transaction: Any = None
 
 
 class Witness(Protocol):
@@ -50,6 +51,20 @@ class Witness(Protocol):
     async def before_waiting(self) -> None: ...
 
     async def before_sending(self, request: Request) -> None: ...
+
+
+class Unwitnessed:
+    """For a call whose caller has seen to the journal already."""
+
+    async def before_waiting(self) -> None:
+        """There is nothing to commit."""
+
+    async def before_sending(self, request: Request) -> None:
+        """There is nothing to announce."""
+
+
+def is_transactional(tool: Tool) -> bool:
+    return getattr(tool.action, "transactional", False)
 
 
 class Runner:
@@ -91,6 +106,8 @@ class Runner:
         assert self._connection
         secrets, client = self._connection
         call = Call(request.key, secrets.config, tool.name, request.session, request.user, attempt, client)
+        if request.transaction:
+            call.transaction = request.transaction
         try:
             job = self._action.bind(request.arguments.theirs, call)
         except ArgumentError as error:
@@ -111,6 +128,8 @@ class Runner:
         finally:
             if pool:
                 pool.give_back(running)
+            elif request.transaction and running and running.cancel():
+                await asyncio.wait([running])  # It must not go on to use the connection outside its transaction.
         self._watchdog.learn(time.monotonic() - started)
         return self._judge(request, running.result())
 
@@ -153,7 +172,7 @@ class Runner:
             return None
         if tool.repeatable:
             running.cancel()
-        else:
+        elif not request.transaction:
             running.add_done_callback(partial(self._report_late, request))
         return in_doubt(tool, request.key, "timeout", f"{tool.name} gave no answer in {timeout:.3g} s.")
 

@@ -9,19 +9,21 @@ from collections.abc import Callable
 
 from msgspec import json, structs
 
-from ruleloop.ruleset.model import Ruleset
+from ruleloop.ruleset.model import Ruleset, Tool
 from ruleloop.runtime.circuits import Circuit
 from ruleloop.runtime.codec import digest_value
 from ruleloop.runtime.entries import Outcome
+from ruleloop.runtime.errands import Dispatcher
 from ruleloop.runtime.facts import owner_of
 from ruleloop.runtime.logs import warn
 from ruleloop.runtime.outcomes import failed
-from ruleloop.runtime.runner import Request, Runner, Witness
-from ruleloop.stores import Store
+from ruleloop.runtime.runner import Request, Runner, Witness, is_transactional
+from ruleloop.stores import Queues, Store
 
 _FIRST_BACKOFF_SECONDS = 0.1
 _LONGEST_BACKOFF_SECONDS = 5.0
 
+_Runner = Runner | Dispatcher
 _decode_cached = json.Decoder(tuple[float, Outcome]).decode
 
 
@@ -30,7 +32,7 @@ class Toolbox:
         self._rules = rules
         self._store = store
         self._on_late = on_late
-        self._runners: dict[str, Runner] = {}
+        self._runners: dict[str, _Runner] = {}
 
     async def close(self) -> None:
         for runner in self._runners.values():
@@ -40,7 +42,7 @@ class Toolbox:
         tool, started = request.tool, time.monotonic()
         runner = self._runners.get(tool.name)
         if runner is None:
-            runner = self._runners[tool.name] = Runner(self._rules, tool, self._on_late)
+            runner = self._runners[tool.name] = self._new_runner(tool)
         if tool.cache:
             outcome = await self._cached(request, runner, witness, tool.cache)
         else:
@@ -48,7 +50,13 @@ class Toolbox:
         outcome.milliseconds = round((time.monotonic() - started) * 1000)
         return outcome
 
-    async def _cached(self, request: Request, runner: Runner, witness: Witness, seconds: float) -> Outcome:
+    def _new_runner(self, tool: Tool) -> _Runner:
+        """Where there can be no workers, a tool with a `queue` runs here like any other."""
+        if tool.queue and isinstance(self._store, Queues) and not is_transactional(tool):
+            return Dispatcher(self._rules, tool, self._store)
+        return Runner(self._rules, tool, self._on_late)
+
+    async def _cached(self, request: Request, runner: _Runner, witness: Witness, seconds: float) -> Outcome:
         tool, now = request.tool, request.env.now.timestamp()
         shared = tool.action and not tool.action.sees_caller
         owner = owner_of(request.user, request.session)
@@ -62,7 +70,7 @@ class Toolbox:
             await self._store.put(key, json.encode((now, outcome)), seconds, owner)
         return outcome
 
-    async def _guarded(self, request: Request, runner: Runner, witness: Witness) -> Outcome:
+    async def _guarded(self, request: Request, runner: _Runner, witness: Witness) -> Outcome:
         tool = request.tool
         if tool.breaker is None:
             return await self._retried(request, runner, witness)
@@ -81,9 +89,9 @@ class Toolbox:
             warn("breaker opened", component="breaker", session=request.session, tool=tool.name)
         return outcome
 
-    async def _retried(self, request: Request, runner: Runner, witness: Witness) -> Outcome:
+    async def _retried(self, request: Request, runner: _Runner, witness: Witness) -> Outcome:
         outcome = await runner.attempt(request, 1, witness)
-        for retry in range(request.tool.retry):
+        for retry in range(0 if request.transaction else request.tool.retry):
             pause = min(_FIRST_BACKOFF_SECONDS * 2**retry, _LONGEST_BACKOFF_SECONDS) * random.uniform(0.5, 1)
             if not _is_fault(outcome) or time.monotonic() + pause > request.deadline:
                 break

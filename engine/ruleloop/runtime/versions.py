@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Raw, Struct, json
 
 from ruleloop.actions import Signature
+from ruleloop.diagnostics import RulesetError
 from ruleloop.errors import StoreError
 from ruleloop.files import Folder, Stored
 from ruleloop.registry import Registry
@@ -33,6 +34,13 @@ class Version(Struct, frozen=True):
     def with_plugins(self, registry: Registry) -> Ruleset:
         """The ruleset as it was, with today's actions and the data files in its folder."""
         return compile_ruleset(_StoredFirst(self), next(iter(self.sources)), registry)
+
+    def for_operating(self, registry: Registry) -> Ruleset:
+        """With its plugins if they are here. Most of an operator's requests call no tool."""
+        try:
+            return self.with_plugins(registry)
+        except RulesetError:
+            return self.without_plugins(registry)
 
 
 class _StoredFirst(Folder):

@@ -6,11 +6,12 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from math import inf
 from pathlib import Path
 from typing import TypeVar
 
 from ruleloop.errors import StoreError
-from ruleloop.stores import Belonging, Record, SessionSummary, Store, of_session, of_user
+from ruleloop.stores import Belonging, Contents, Record, SessionSummary, Store, of_session, of_user
 
 _Suite = TypeVar("_Suite", bound="StoreSuite")
 
@@ -48,6 +49,22 @@ async def _write(store: Store, summary: SessionSummary, *records: Record) -> Non
     for record in records or (Record(1, summary.updated, "{}", closes=True),):
         await lease.commit(record, summary)
     await lease.release()
+
+
+async def _fill(store: Store) -> None:
+    for session in ("b", "a"):
+        lease, summary = await store.acquire(session), _summary(session, user="u1", due=5.0, needed_until=inf)
+        await lease.commit(Record(1, 1.0, "{}"), summary)
+        await lease.commit(Record(2, 0.1 + 0.2, "订单\t\0\\N", closes=True), summary, answers="m1")
+        await lease.commit(Record(3, 3.0, "{}"), summary)
+        await lease.commit(Record(4, 4.0, "{}"), release=True)
+    await store.change([Belonging(of_user("u1"), "key", "value")])
+    await store.put("value", b"\0\xff", 60, of_user("u1"))
+    await store.count("count", 1.0, 0.0, 60, of_user("u1"))
+
+
+async def _exported(store: Store) -> set[Contents]:
+    return {item async for item in store.export()}
 
 
 class StoreSuite(ABC):
@@ -208,3 +225,42 @@ class StoreSuite(ABC):
         counts = await asyncio.gather(*(through.count("k", 10.0, 0.0, 60) for through in (store, other) * 10))
         assert sorted(counts) == list(range(1, 21))
         assert await store.count("k", 15.0, 10.0, 60) == await store.count("other", 10.0, 0.0, 60) == 1
+
+    @_with_stores
+    async def test_any_text_comes_back_as_it_went_in(self, store: Store, other: Store) -> None:
+        text = "a\0\x01\x01\x02 \\u0000 \\\0 '%s' 😀"
+        # The longest name, in characters that take four bytes and do not compress.
+        name = "".join(chr(0x20000 + number**3 % 40009) for number in range(512))
+        record, summary = Record(1, 1.0, text, closes=True), _summary(name, user=name, route=text, reason=text)
+        kept = [Belonging(of_user(name), name + end, text) for end in "ab"]
+        await (await store.acquire(name)).commit(record, summary, answers=name, belongings=kept, release=True)
+        lease = await other.acquire(name, text)
+        assert [*lease.records, await lease.answer(name), *await other.journal(name)] == [record] * 3
+        assert (await other.summary(name), list(await lease.signals())) == (summary, [text])
+        assert await other.belongings(of_user(name), f"{name}b") == {f"{name}b": text}
+
+    def test_an_export_is_restored_whole_or_not_at_all(self, tmp_path: Path) -> None:
+        async def cut_short(store: Store) -> AsyncIterator[Contents]:
+            for item in [item async for item in store.export()][:-1]:
+                yield item
+            raise StoreError("The source has gone.")
+
+        async def fails(restoring: Awaitable[None]) -> bool:
+            return isinstance((await asyncio.gather(restoring, return_exceptions=True))[0], StoreError)
+
+        async def run() -> None:
+            async with _opened(self.connect(tmp_path)) as store, _opened(self.connect(tmp_path / "copy")) as copy:
+                await _fill(store)
+                assert await fails(copy.restore(cut_short(store)))
+                assert not await _exported(copy)
+                await copy.put("value", b"replaced")
+                await copy.restore(store.export())
+                assert await fails(copy.restore(store.export()))
+                assert await _exported(copy) == await _exported(store)
+                assert len(await _exported(copy)) == 13
+                lease, records = await copy.acquire("a"), list(await store.journal("a"))
+                assert (list(lease.records), await lease.answer("m1")) == (records[1:], records[1])
+                assert list(await copy.journal("a")) == records
+
+        (tmp_path / "copy").mkdir()
+        asyncio.run(run())

@@ -6,7 +6,8 @@ import asyncio
 import random
 import sqlite3
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from ruleloop import StoreError
@@ -67,6 +68,17 @@ class Database:
             return work(db) if one_statement else self._transact([work])[0]
 
         return self.run(write)
+
+    @asynccontextmanager
+    async def transaction(self, *, writes: bool) -> AsyncIterator[sqlite3.Connection]:
+        """A synced transaction that may wait between its statements."""
+        try:
+            self._sync(True)
+            await self.run(lambda db: db.execute("BEGIN IMMEDIATE" if writes else "BEGIN"))
+            with self._db as db:
+                yield db
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
 
     async def _flush(self) -> None:
         try:

@@ -6,13 +6,13 @@ import asyncio
 import re
 import sqlite3
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from ruleloop import Belonging, Lease, Record, SessionSummary, StoreError
-from ruleloop_plugins.sqlite import chains, owners
+from ruleloop import Belonging, Contents, Lease, Record, SessionSummary, StoreError
+from ruleloop_plugins.sqlite import chains, moving, owners
 from ruleloop_plugins.sqlite.database import Database
 from ruleloop_plugins.sqlite.format import migrate, pending_migrations
 from ruleloop_plugins.sqlite.holders import Holder
@@ -148,6 +148,12 @@ class SqliteStore:
             return earlier + 1
 
         return await self._database.write(write)
+
+    def export(self) -> AsyncGenerator[Contents]:
+        return moving.export(self._database)
+
+    async def restore(self, contents: AsyncIterable[Contents]) -> None:
+        await moving.restore(self._database, contents)
 
     async def _select(self, query: str, *parameters: object) -> list[Any]:
         return await self._database.run(lambda db: db.execute(query, parameters).fetchall())

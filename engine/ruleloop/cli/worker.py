@@ -1,0 +1,91 @@
+"""`ruleloop worker`"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ruleloop.cli.options import Setup
+from ruleloop.cli.printing import complain
+from ruleloop.cli.run import _start_logging
+from ruleloop.errors import RuleloopError, StoreError
+from ruleloop.runtime.later import queues_of
+from ruleloop.runtime.worker import Shift
+from ruleloop.server.sources import FromFiles, Published, Source
+
+_LOOK_SECONDS = 0.5
+
+
+async def worker(
+    setup: Setup,
+    ruleset: Annotated[Path | None, typer.Argument(help="The main YAML file, or its folder.")] = None,
+    published: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Run what `ruleloop publish` put in the store instead.")
+    ] = None,
+    queue: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="A session prefix, a tool's queue, or default. May be repeated. Default: all."
+        ),
+    ] = None,
+    at_once: Annotated[int, typer.Option(metavar="N", min=1, help="Jobs under way for each --queue.")] = 32,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log what each turn does, as JSON.")] = False,
+) -> None:
+    """Answer messages sent for later, call tools with a queue, end waits, and finish the tasks of dead servers."""
+    source: Source
+    if ruleset and not published:
+        source = FromFiles(ruleset, setup.registry)
+    elif published and not ruleset:
+        source = Published(published, setup.registry)
+    else:
+        raise RuleloopError("Give either a RULESET or --published NAME.")
+    _start_logging(logging.INFO if verbose else logging.WARNING)
+    stop = asyncio.Event()
+    for name in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(name, _stop, stop, name)
+    queues = [name.removesuffix(":") for name in queue or ()]
+
+    async with setup.open_store() as store:
+        queues_of(store)
+
+        async def start() -> Shift:
+            rules = await source.load(store)
+            shift = await Shift.start(rules, setup.store, queues, at_once)
+            complain(f"Working for {rules.name} on {', '.join(queues) or 'all queues'}.")
+            return shift
+
+        shift, outdated = await start(), False
+        try:
+            while not await _is_set_soon(stop):
+                shift.raise_fault()
+                try:
+                    if outdated := outdated or await source.changed(store):
+                        # The new one starts first, since the old one's turns may be waiting for queued calls.
+                        older, shift, outdated = shift, await start(), False
+                        await older.end()
+                except StoreError:
+                    continue  # The store reports its own outage.
+                except RuleloopError as error:
+                    outdated = False
+                    complain(f"{error}\nThe ruleset before this change goes on.")
+        finally:
+            await shift.end()
+
+
+async def _is_set_soon(event: asyncio.Event) -> bool:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), _LOOK_SECONDS)
+    return event.is_set()
+
+
+def _stop(stop: asyncio.Event, name: signal.Signals) -> None:
+    complain("Finishing the jobs under way. The same signal again stops at once.")
+    asyncio.get_running_loop().remove_signal_handler(name)
+    signal.signal(name, signal.SIG_DFL)
+    stop.set()

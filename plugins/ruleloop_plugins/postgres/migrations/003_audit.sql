@@ -1,0 +1,36 @@
+-- The journal, for people to query.
+
+-- jsonb refuses NUL, so it shows as U+FFFD.
+CREATE FUNCTION readable(body text) RETURNS jsonb LANGUAGE sql IMMUTABLE
+RETURN replace(replace(body, E'\\\\', E'\\u005c'), E'\\u0000', E'\\ufffd')::jsonb;
+
+-- A long result is stored once, and changes refer to it by its place among the results of their turn.
+CREATE FUNCTION audited(value jsonb, of_session text, turn_starts bigint) RETURNS jsonb LANGUAGE sql STABLE RETURN (
+    SELECT CASE
+        WHEN whole #>> '{$,0}' = 'masked' THEN '"***"'
+        WHEN whole #>> '{$,0}' IN ('date', 'datetime') THEN whole #> '{$,1}'
+        ELSE nullif(whole, 'null')
+    END
+    FROM (SELECT CASE WHEN value #>> '{$,0}' = 'result' THEN (
+        SELECT entry -> 2 FROM journal, jsonb_array_elements(readable(body) -> 'entries') WITH ORDINALITY e (entry, place)
+        WHERE session = of_session AND number >= turn_starts AND entry ->> 0 = 'got'
+        ORDER BY number, place OFFSET (value #>> '{$,1}')::bigint LIMIT 1
+    ) ELSE value END) resolved (whole));
+
+CREATE VIEW audit AS
+SELECT
+    journal.session, journal.number, place,
+    to_timestamp((opening ->> 'now')::float8) AS at, opening ->> 'user' AS user_id, opening ->> 'id' AS message,
+    entry ->> 1 AS field, entry ->> 2 AS source,
+    audited(entry -> 4, journal.session, turn_starts) AS old, audited(entry -> 3, journal.session, turn_starts) AS new,
+    coalesce((entry -> 5)::boolean, true) AS applied
+FROM journal,
+    LATERAL (
+        SELECT number, readable(body) -> 'opening' FROM journal opener
+        WHERE opener.session = journal.session AND opener.number = 1 + coalesce((
+            SELECT number FROM journal earlier
+            WHERE earlier.session = journal.session AND earlier.number < journal.number AND earlier.closes
+            ORDER BY number DESC LIMIT 1), 0)
+    ) turn (turn_starts, opening),
+    jsonb_array_elements(readable(journal.body) -> 'entries') WITH ORDINALITY entries (entry, place)
+WHERE entry ->> 0 = 'set';

@@ -1,0 +1,135 @@
+import asyncio
+from collections import defaultdict
+from contextlib import AsyncExitStack
+
+import pytest
+
+from ruleloop import Belonging, Record, SessionSummary, StoreError
+from ruleloop.registry import Registry
+from ruleloop.runtime.storage import open_store
+from ruleloop.testing import StoreSuite
+from ruleloop_plugins.postgres import format
+from ruleloop_plugins.postgres.store import PostgresStore
+from servers import free_port, sql
+
+RECORD = Record(1, 1.0, "{}")
+
+
+class TestPostgres(StoreSuite):
+    @pytest.fixture(autouse=True)
+    def _databases(self, postgres_server):
+        postgres_server.start()
+        self.urls = defaultdict(postgres_server.new_database)
+
+    def connect(self, folder):
+        return PostgresStore(self.urls[folder])
+
+
+@pytest.fixture
+async def connect(postgres_url):
+    async with AsyncExitStack() as exits:
+        yield lambda url=postgres_url: exits.enter_async_context(open_store(url, Registry()))
+
+
+def summary(session):
+    return SessionSummary(session, "shop", None, None, "resolved", None, 1.0)
+
+
+async def test_servers_that_start_together_migrate_once(connect, postgres_url):
+    stores = await asyncio.gather(*(connect(postgres_url.replace("postgresql:", "postgres:")) for _ in range(4)))
+    assert [await store.sessions() for store in stores] == [[]] * 4
+    assert sql(postgres_url, "SELECT version FROM ruleloop.format") == [(len(format.MIGRATIONS),)]
+
+
+async def test_an_older_format_is_migrated_and_a_newer_refused(connect, postgres_url, monkeypatch, tmp_path):
+    await (await connect()).put("key", b"kept")
+    (tmp_path / "next.sql").write_text("CREATE TABLE added (percent text DEFAULT '100%')")
+    with monkeypatch.context() as newer:
+        newer.setattr(format, "MIGRATIONS", [*format.MIGRATIONS, tmp_path / "next.sql"])
+        assert await (await connect()).get("key") == b"kept"
+    assert sql(postgres_url, "SELECT count(*) FROM ruleloop.added") == [(0,)]
+    with pytest.raises(StoreError, match="from a newer ruleloop"):
+        await connect()
+
+
+async def test_a_role_needs_only_a_schema_of_its_own(connect, postgres_url):
+    sql(postgres_url, "CREATE ROLE modest LOGIN; CREATE SCHEMA ruleloop AUTHORIZATION modest")
+    store = await connect(postgres_url.replace("postgres@", "modest@"))
+    await (await store.acquire("s")).commit(RECORD, summary("s"), release=True)
+    await store.compact()
+    assert await store.journal("s") == [RECORD]
+
+
+async def test_what_cannot_be_opened_says_why_and_keeps_the_password_back(connect, postgres_url, postgres_server):
+    sql(postgres_url, "CREATE SCHEMA ruleloop; CREATE TABLE ruleloop.theirs ()")
+    for url, why in [
+        (postgres_url, "belongs to another program"),
+        (postgres_server.new_database("ENCODING LATIN1 TEMPLATE template0"), "encoding is LATIN1"),
+        (postgres_server.url("absent"), "does not exist"),
+        (f"postgresql://postgres@127.0.0.1:{free_port()}/shop", "refused"),
+        (f"{postgres_url}?colour=blue", "cannot be read"),
+        (f"{postgres_url}%zz", "cannot be read"),
+        (f"{postgres_url}?lease_seconds=soon", "whole number"),
+    ]:
+        with pytest.raises(StoreError, match=why) as raised:
+            await connect(url.replace("postgres@", "postgres:hunter2@"))
+        assert "hunter2" not in str(raised.value)
+
+
+async def test_sessions_share_a_transaction_but_not_a_fault(connect, postgres_url):
+    store = await connect()
+    leases = await asyncio.gather(*map(store.acquire, "abcdef"))
+    await asyncio.gather(*(lease.commit(RECORD) for lease in leases))
+    assert sql(postgres_url, "SELECT count(*), count(DISTINCT xmin::text) FROM ruleloop.journal") == [(6, 1)]
+    bodies = ["{}", "\ud800", "{}", None, "{}", "{}"]
+    commits = (lease.commit(Record(2, 1.0, body)) for lease, body in zip(leases, bodies, strict=True))
+    failed = [isinstance(each, StoreError) for each in await asyncio.gather(*commits, return_exceptions=True)]
+    assert failed == [False, True, False, True, False, False]
+
+
+async def test_a_last_commit_can_be_repeated_and_no_record_replaced(connect):
+    store = await connect()
+    lease = await store.acquire("s")
+    await lease.commit(RECORD, belongings=[Belonging("o", "k", "old")], release=True)
+    await store.change([Belonging("o", "k", "new")])
+    await lease.commit(RECORD, belongings=[Belonging("o", "k", "old")], release=True)
+    with pytest.raises(StoreError):
+        await (await store.acquire("s")).commit(RECORD._replace(body="other"))
+    assert (await store.journal("s"), await store.belongings("o")) == ([RECORD], {"k": "new"})
+
+
+async def test_one_at_a_time_among_many_processes(connect):
+    async def append(store, session):
+        for _ in range(10):
+            lease = await store.acquire(session)
+            number = lease.records[-1].number + 1 if lease.records else 1
+            await lease.commit(Record(number, 1.0, repr(lease), closes=True), summary(session), release=True)
+
+    stores = [await connect() for _ in range(3)]
+    await asyncio.gather(*(append(store, session) for store in stores for session in "abcba"))
+    assert [len(await stores[0].journal(session)) for session in "abc"] == [60, 60, 30]
+
+
+@pytest.mark.parametrize("end", ["stop", "kill"])
+async def test_a_lease_outlives_a_restart_of_the_server(connect, postgres_server, end):
+    store, other = await connect(), await connect()
+    lease = await store.acquire("s")
+    waiting = asyncio.create_task(other.acquire("s", "pause"))
+    while not await lease.signals():
+        await asyncio.sleep(0.01)
+    await lease.commit(RECORD, summary("s"))
+    await asyncio.to_thread(getattr(postgres_server, end))
+    committing = asyncio.create_task(lease.commit(Record(2, 1.0, "{}"), release=True))
+    await asyncio.to_thread(postgres_server.start)
+    await committing
+    assert [record.number for record in (await waiting).records] == [1, 2]
+
+
+async def test_a_ticket_that_its_holder_gave_up_does_not_block_the_session(connect, postgres_url):
+    store = await connect()
+    lease = await store.acquire("s")
+    [ticket] = sql(postgres_url, "SELECT session, holder, claim FROM ruleloop.leases")
+    await lease.release()
+    sql(postgres_url, "INSERT INTO ruleloop.leases VALUES (%s, %s, %s)", ticket)  # As if a crash had lost the release.
+    await (await asyncio.wait_for(store.acquire("s"), 30)).commit(RECORD)
+    assert await store.journal("s") == [RECORD]
