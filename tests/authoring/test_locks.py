@@ -65,6 +65,22 @@ Coin.name = "coin"
 def ruleloop_actions():
     return [ship]
 
+def Mood(text, now): ...
+Mood.name, Mood.returns = "mood", {"enum": ["glad", "cross"]}
+
+class Parrot:
+    name, remote = "parrot", True
+    def __init__(self, model, config, files): ...
+    def chat(self, config): ...
+
+@ruleloop.hookimpl
+def ruleloop_enrichers():
+    return [Mood]
+
+@ruleloop.hookimpl
+def ruleloop_models():
+    return [Parrot]
+
 @ruleloop.hookimpl
 def ruleloop_routers():
     return [Coin]
@@ -207,6 +223,22 @@ def test_only_a_locked_router_may_be_absent(shop):
     assert [each.code for each in findings(shop) + findings(shop, carrier())] == ["unknown-router", "stale-lock"]
     lock(shop, carrier())
     assert findings(shop) == []
+
+
+def test_only_a_locked_provider_may_be_absent(shop):
+    edit(shop, "routes:", "models: {main: {provider: parrot, model: small}}\nroutes:")
+    assert [each.code for each in findings(shop) + findings(shop, carrier())] == ["unknown-model", "stale-lock"]
+    lock(shop, carrier())
+    assert findings(shop) == []
+
+
+def test_an_absent_enricher_keeps_its_type(shop):
+    edit(shop, "keywords: [send]", 'keywords: [send]\n    when: message.mood = "glad"')
+    assert [each.severity for each in findings(shop) + findings(shop, carrier())] == ["error", "warning"]
+    lock(shop, carrier())
+    assert findings(shop) == []
+    edit(shop, '"glad"', '"glade"')
+    assert [each.hint for each in findings(shop)] == ['Did you mean "glad"?']
 
 
 @pytest.mark.parametrize(

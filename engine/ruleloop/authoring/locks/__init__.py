@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
@@ -10,6 +10,7 @@ from os import PathLike
 from ruleloop.actions import Signature
 from ruleloop.authoring.locks.changes import Change
 from ruleloop.authoring.locks.file import Lock, LockedTool, lock_name, lock_of, locked_tool, read_lock
+from ruleloop.authoring.locks.stand_ins import WithStandIns
 from ruleloop.authoring.locks.uses import Uses
 from ruleloop.diagnostics import Diagnostic, Place, ProblemError, RulesetError
 from ruleloop.files import Files, Folder
@@ -43,8 +44,12 @@ def compile_for_review(files: Files, main: str, registry: Registry) -> Ruleset:
     here, actions = {package.name for package in registry.packages.values()}, registry.names("action")
     absent = {name: old for name, old in locked.items() if old.package not in here and old.action not in actions}
     routers = [name for name, package in lock.routers.items() if package not in here]
+    if enrichers := {name: old.returns for name, old in lock.enrichers.items() if old.package not in here}:
+        registry = WithStandIns(registry, enrichers)
     try:
-        return compile_ruleset(files, main, registry, _signatures(absent), routers)
+        rules = compile_ruleset(files, main, registry, _signatures(absent), routers)
+        _require_providers(rules, files, [name for name, package in lock.providers.items() if package not in here])
+        return rules
     except RulesetError as error:
         errors = [_with_advice(each) for each in error.diagnostics]
     breaks: list[Diagnostic] = []
@@ -70,6 +75,16 @@ def check_lock(rules: Ruleset) -> list[Diagnostic]:
     return [replace(each, severity="warning") for each in report.diagnostics]
 
 
+def _require_providers(rules: Ruleset, files: Files, excused: Collection[str]) -> None:
+    """Given signatures, the loader lets any provider be absent, even a misspelt one."""
+    report = Report(files)
+    for name, model in rules.models.items():
+        if model.provided is None and model.provider not in excused:
+            with report.at(read_document(files, next(iter(rules.sources)), Report(files))["models"][name]["provider"]):
+                rules.plugins.model(model.provider)
+    report.raise_errors()
+
+
 def _tool_entries(files: Files, main: str) -> Iterator[tuple[str, Node]]:
     return pairs(read_document(files, main, Report(files)), "tools")
 
@@ -79,7 +94,7 @@ def _signatures(tools: Mapping[str, LockedTool]) -> dict[str, Signature]:
 
 
 def _with_advice(error: Diagnostic) -> Diagnostic:
-    if error.code not in ("unknown-action", "unknown-router"):
+    if error.code not in ("unknown-action", "unknown-router", "unknown-model"):
         return error
     return replace(error, hint=f'{error.hint} If its plugin is elsewhere, run "ruleloop lock" there.')
 
@@ -118,5 +133,9 @@ def _staleness(rules: Ruleset, lock: Lock, in_lock: Place) -> Iterator[tuple[str
     for name in sorted(lock.tools.keys() - fresh.tools.keys()):
         if name not in rules.tools or rules.tools[name].action is not None:
             yield f'The lock holds the tool "{name}", which is gone or needs no plugin.', in_lock
-    for name in sorted(fresh.routers.keys() - lock.routers.keys()):
-        yield f'The router "{name}" is not in the lock.', in_lock
+    for kind, now, locked in (("router", fresh.routers, lock.routers), ("provider", fresh.providers, lock.providers)):
+        for name in sorted(now.keys() - locked.keys()):
+            yield f'The {kind} "{name}" is not in the lock.', in_lock
+    for name, enricher in fresh.enrichers.items():
+        if name not in lock.enrichers or lock.enrichers[name].returns != enricher.returns:
+            yield f'The enricher "{name}" is not in the lock as it is now.', in_lock

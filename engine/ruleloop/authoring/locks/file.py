@@ -34,15 +34,22 @@ class LockedTool(Struct, frozen=True, forbid_unknown_fields=True):
         return Signature(self.parameters, self.returns, self.repeatable)
 
 
+class LockedEnricher(Struct, frozen=True, forbid_unknown_fields=True):
+    package: str
+    returns: dict[str, Any]
+
+
 class _Versioned(Struct, frozen=True):
     ruleloop_lock: int
 
 
 class Lock(_Versioned, frozen=True, forbid_unknown_fields=True):
-    """`routers` gives each one's package."""
+    """`routers` and `providers` (of models) give each one's package."""
 
     tools: dict[str, LockedTool]
     routers: dict[str, str]
+    providers: dict[str, str]
+    enrichers: dict[str, LockedEnricher]
 
     def to_bytes(self) -> bytes:
         return json.format(_encode(self), indent=2) + b"\n"
@@ -65,13 +72,28 @@ def lock_of(rules: Ruleset) -> Lock:
         if (package := packages.get(("action", tool.action_name)))
     }
     routers = {name: package for name, _ in rules.routing.chain if (package := packages.get(("router", name)))}
-    return Lock(FORMAT_VERSION, tools, routers)
+    providers = {
+        model.provider: package
+        for model in rules.models.values()
+        if (package := packages.get(("model", model.provider)))
+    }
+    enrichers = {
+        name: LockedEnricher(package, _as_read_back(enricher.returns))
+        for name, enricher in rules.enrichers.items()
+        if (package := packages.get(("enricher", name)))
+        and any(name.encode() in text for text in rules.sources.values())
+    }
+    return Lock(FORMAT_VERSION, tools, routers, providers, enrichers)
 
 
 def locked_tool(action: str, package: str, signature: Signature) -> LockedTool:
-    """The signature as it would be read back from a file, so that the two compare."""
-    parameters, returns = json.decode(_encode(plain_result([signature.parameters, signature.returns])))
+    parameters, returns = _as_read_back([signature.parameters, signature.returns])
     return LockedTool(action, package, parameters, returns, signature.repeatable)
+
+
+def _as_read_back(value: object) -> Any:
+    """So that it compares with what a file holds."""
+    return json.decode(_encode(plain_result(value)))
 
 
 def read_lock(files: Files, main: str) -> Lock | None:
@@ -85,6 +107,8 @@ def read_lock(files: Files, main: str) -> Lock | None:
         lock = json.decode(text, type=Lock)
         for tool in lock.tools.values():
             Contract(tool.parameters, tool.returns)
+        for enricher in lock.enrichers.values():
+            Contract({"type": "object"}, enricher.returns)
     except ProblemError as error:
         if error.problems[0].code == "file-not-found":
             return None
