@@ -32,6 +32,7 @@ CONVERSATION = """\
 filters:
   - {name: injection, terms: [system prompt], then: block}
 routes:
+  - {name: hello, keywords: [hello], do: [{reply: Hello.}]}
   - name: fee
     keywords: [fee]
     do:
@@ -40,17 +41,18 @@ routes:
 """
 # Each request has other facts. A message has a new id, and every fifth one starts a new conversation.
 SCRIPT = """
-local facts, sent, run = {}, 0, nil
+local facts, sent, run, kind = {}, 0, nil, nil
 for line in io.lines("facts.jsonl") do facts[#facts + 1] = line end
 wrk.method = "POST"
 wrk.headers["Authorization"] = "Bearer benchmark"
-function init(arguments) run = arguments[1] end
+function init(arguments) run, kind = arguments[1], arguments[2] end
 function request()
   sent = sent + 1
   local body = facts[sent % #facts + 1]
   if wrk.path == "/v1/messages" then
     local session = string.format("%s-%d-%d", run, math.floor(sent / 320), sent % 64)
-    body = string.format('{"text": "what is the fee?", "session": "%s", "id": "%d", "fields": %s}', session, sent, body)
+    local said = kind == "hello" and '"text": "hello there"' or '"text": "what is the fee?", "fields": ' .. body
+    body = string.format('{%s, "session": "%s", "id": "%d"}', said, session, sent)
   end
   return wrk.format(nil, nil, nil, body)
 end
@@ -119,10 +121,10 @@ def check(server):
             assert turn["reply"] == f"The fee is {fee}.", turn
 
 
-def load(server, path, seconds):
+def load(seconds, server, path, kind="fee"):
     before = server.cpu_seconds()
-    options = ["-t1", f"-c{CLIENTS}", f"-d{seconds}s", "--timeout", "10s", "-s", "load.lua"]
-    report = subprocess.check_output(["wrk", *options, server.url + path, "--", str(time.time_ns())], text=True)
+    options = ["-t1", f"-c{CLIENTS}", f"-d{seconds}s", "--timeout", "10s", "-s", "load.lua", server.url + path]
+    report = subprocess.check_output(["wrk", *options, "--", str(time.time_ns()), kind], text=True)
     requests = int(re.search(r"(\d+) requests in", report)[1])
     troubles = re.findall(r"(?:Non-2xx or 3xx responses|Socket errors):(.*)", report)
     return Load(
@@ -141,11 +143,12 @@ def race(seconds, repeats):
         contenders = {
             "empty Starlette route": (empty, "/"),
             f"/v1/decide, {RULES} rules": (ours, "/v1/decide/fees"),
-            "/v1/messages, SQLite": (ours, "/v1/messages"),
+            "/v1/messages, a reply": (ours, "/v1/messages", "hello"),
+            "/v1/messages, fields and a decision": (ours, "/v1/messages"),
             "/v1/decide, --metrics": (counting, "/v1/decide/fees"),
-            "/v1/messages, --metrics": (counting, "/v1/messages"),
+            "/v1/messages, a reply, --metrics": (counting, "/v1/messages", "hello"),
         }
-        rounds = [[load(*contender, seconds) for contender in contenders.values()] for _ in range(repeats)]
+        rounds = [[load(seconds, *contender) for contender in contenders.values()] for _ in range(repeats)]
     peer = max(loads[0].rate for loads in rounds)
     rows = []
     for name, loads in zip(contenders, zip(*rounds, strict=True), strict=True):
@@ -157,7 +160,7 @@ def race(seconds, repeats):
 def soak(minutes):
     def rows(server):
         for tenth in range(1, 11):
-            result = load(server, "/v1/messages", max(1, round(minutes * 6)))
+            result = load(max(1, round(minutes * 6)), server, "/v1/messages")
             yield f"{minutes * tenth / 10:g}", f"{result.rate:,.0f}", result.errors, f"{server.megabytes():.1f}"
 
     with ruleloop_server("soak") as server:

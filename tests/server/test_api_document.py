@@ -1,11 +1,17 @@
+import subprocess
+import sys
 from unittest.mock import Mock
 
-import pytest
-import schemathesis
-from hypothesis import HealthCheck, Phase, settings
-from schemathesis.specs.openapi.checks import positive_data_acceptance
-
 from ruleloop.server.app import endpoints
+
+# In an environment of its own, since it needs an older jsonschema-rs than ruleloop does.
+SCHEMATHESIS = [sys.executable, "-m", "uv", "tool", "run", "--python", sys.executable, "schemathesis@4.32.5"]
+SETTINGS = """
+[parameters]
+"path.session" = "known"
+"path.table" = "fees"
+"query.follow" = "false"
+"""
 
 
 def test_the_document_describes_every_endpoint(front):
@@ -15,23 +21,12 @@ def test_the_document_describes_every_endpoint(front):
     assert described == served - {("GET", "/openapi.json")}
 
 
-@pytest.fixture(scope="module")
-def document(front):
-    document = schemathesis.openapi.from_url(f"{front.url}/openapi.json")
-    document.validate()
-    return document
-
-
-api = schemathesis.pytest.from_fixture("document")
-
-
-@api.parametrize()
-@settings(max_examples=12, suppress_health_check=list(HealthCheck), phases=[Phase.explicit, Phase.generate])
-def test_schemathesis(front, case):
-    front.say("pay", session="known", id="1")
-    case.call_and_validate(
-        headers={"Authorization": f"Bearer {front.token}"},
-        params={"follow": "false"} if case.path.endswith("/feed") else None,
-        # What a ruleset takes is narrower than any document can say.
-        excluded_checks=[positive_data_acceptance],
-    )
+def test_schemathesis_finds_nothing(front):
+    front.say("pay", session="known")
+    (front.folder / "schemathesis.toml").write_text(SETTINGS)
+    # What a ruleset takes is narrower than any document can say, so valid requests may be refused.
+    checks = ["--checks=all", "--exclude-checks=positive_data_acceptance"]
+    options = [*checks, "--max-examples=20", "--seed=1", "--phases=examples,fuzzing"]
+    command = [*SCHEMATHESIS, "run", f"{front.url}/openapi.json", "-H", f"Authorization: Bearer {front.token}"]
+    ran = subprocess.run([*command, *options], cwd=front.folder, capture_output=True, text=True, check=False)
+    assert ran.returncode == 0, ran.stdout + ran.stderr

@@ -18,6 +18,7 @@ from ruleloop.server.addresses import behind
 from ruleloop.server.guard import AT_ONCE, BODY_BYTES, Guard
 from ruleloop.server.live import Live
 from ruleloop.server.sources import FromFiles, Published, Source
+from ruleloop.server.wire import Endpoint
 
 _PUBLIC = frozenset({"/healthz", "/readyz", "/openapi.json"})
 
@@ -103,4 +104,4 @@ def endpoints(live: Live, token: str) -> list[Route]:
         ("GET", "/readyz", status.readiness),
         ("GET", "/openapi.json", status.openapi),
     )
-    return [Route(path, partial(endpoint, live), methods=[method]) for method, path, endpoint in table]
+    return [Route(path, Endpoint(partial(handler, live)), methods=[method]) for method, path, handler in table]

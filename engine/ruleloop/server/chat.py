@@ -57,13 +57,14 @@ async def models(live: Live, request: Request) -> Response:
 
 
 async def complete(live: Live, request: Request, secret: str) -> Response:
-    body, name = await read_json(request), live.rules.name
+    body, name = read_json(request), live.rules.name
     chat, earlier, text = _read_chat(body)
     message = _message(request, body, text)
     checked = read_message(message, name)
     named_session = checked.session if "session" in message else None
     transcript = Transcript(live.store, secret, name, earlier, checked, named_session)
     # A first try that was held up may come after its own retry. Its sender has hung up by then.
+    await request.body()  # Only then does the connection say whether it is still there.
     is_retry = request.headers.get("x-stainless-retry-count", "0") != "0" or await request.is_disconnected()
     session, id = await transcript.place(is_retry=is_retry)
     message |= {"session": session, "id": id}

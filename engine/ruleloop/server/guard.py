@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import secrets
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from hmac import compare_digest
 
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ruleloop.server.wire import Refusal, refusal_of
+from ruleloop.server.wire import BODY, Refusal, refusal_of
 
 # Room for the longest message, even with every character written as two escapes.
 BODY_BYTES = 4_000_000
@@ -57,10 +57,10 @@ class Guard:
         path = scope["path"] = scope["raw_path"].decode("latin-1")
         answering = False
 
-        async def noting(message: Message) -> None:
+        def noting(message: Message) -> Awaitable[None]:
             nonlocal answering
             answering = True
-            await send(message)
+            return send(message)
 
         try:
             if path in self._public:
@@ -70,7 +70,8 @@ class Guard:
             self._check_size(int(headers.get(b"content-length", 0)))
             pool = self._take_place(path)
             try:
-                await self._app(scope, replaying(await self._read_body(receive), receive), noting)
+                body = scope[BODY] = await self._read_body(receive)
+                await self._app(scope, _replaying(body, receive), noting)
             finally:
                 self._taken[pool] -= 1
         except ClientDisconnect:
@@ -107,8 +108,8 @@ class Guard:
         raise ClientDisconnect
 
 
-def replaying(body: bytes, receive: Receive) -> Receive:
-    """For an app whose body has been read already."""
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    """For an app that reads the body in the usual way."""
     unread = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:

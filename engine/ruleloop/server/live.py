@@ -6,7 +6,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import Any, cast
+from typing import Any
 
 from ruleloop.errors import RuleloopError, StoreError
 from ruleloop.rules.decisions import Decision
@@ -63,7 +63,7 @@ class Live:
                 await asyncio.gather(following, self.agent.__aexit__(), *self._leaving, return_exceptions=True)
 
     async def _open(self, rules: Ruleset) -> Agent:
-        return await Agent(rules, cast(Store, _Borrowed(self.store)), watch=self._watch, explains=False).__aenter__()
+        return await Agent(rules, self.store, borrows=True, watch=self._watch, explains=False).__aenter__()
 
     async def _follow(self) -> None:
         due = False
@@ -88,17 +88,3 @@ class Live:
             leaving.add_done_callback(self._leaving.discard)
             self.agent, self.rejected = new, None
             log.info("Now serving version %.12s of %s.", self.rules.digest, self.rules.name)
-
-
-class _Borrowed:
-    """An open store, for an Agent that must neither open nor close it."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._store, name)
-
-    async def open(self) -> None: ...
-
-    async def close(self) -> None: ...

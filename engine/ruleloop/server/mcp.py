@@ -19,7 +19,6 @@ from ruleloop.rules.tables import Table
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.codec import digest
 from ruleloop.server.addresses import addressed
-from ruleloop.server.guard import replaying
 from ruleloop.server.live import Live
 from ruleloop.server.wire import encode, only, read_json, refusal_of
 
@@ -47,9 +46,8 @@ class McpDoor:
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope, receive)
-        await read_json(request)  # The SDK has no limit on nesting.
-        await self.manager.handle_request(scope, replaying(await request.body(), receive), send)
+        read_json(Request(scope))  # The SDK has no limit on nesting.
+        await self.manager.handle_request(scope, receive, send)
 
     async def _list(self, context: Context, params: object) -> types.ListToolsResult:
         rules = self._live.rules

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator
 from typing import Any
+from urllib.parse import unquote
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -16,24 +17,24 @@ from ruleloop.runtime.scanning import scan_message
 from ruleloop.server.addresses import addressed
 from ruleloop.server.live import Live
 from ruleloop.server.streaming import Pieces, stream_turn
-from ruleloop.server.wire import Refusal, answer, flag, named, only, read_json, server_event
+from ruleloop.server.wire import Refusal, answer, flag, only, read_json, server_event
 
 
 async def send(live: Live, request: Request) -> Response:
-    message = await message_of(request)
+    message = message_of(request)
     if request.scope["query_string"] and flag(only(request.query_params, "stream"), "stream"):
         return await stream_turn(live, message, _events)
     return answer((await live.receive(message)).to_json())
 
 
 async def later(live: Live, request: Request) -> Response:
-    message, rules = await message_of(request), live.rules
+    message, rules = message_of(request), live.rules
     at = fit(only(request.query_params, "at").get("at"), DATETIME, rules.zone, "at")
     return answer({"session": await send_later(live.store, rules.name, message, at and at.timestamp())}, 202)
 
 
 async def decide(live: Live, request: Request) -> Response:
-    facts, table, rules = await read_json(request), named(request, "table"), live.rules
+    facts, table, rules = read_json(request), unquote(request.path_params["table"]), live.rules
     if table not in rules.tables:
         hint = did_you_mean(table, rules.tables, f"This ruleset has {', '.join(rules.tables) or 'none'}.")
         raise Refusal(404, "not_found", f'There is no table called "{table}". {hint}')
@@ -42,11 +43,11 @@ async def decide(live: Live, request: Request) -> Response:
 
 
 async def scan(live: Live, request: Request) -> Response:
-    return answer(scan_message(live.rules, await read_json(request)))
+    return answer(scan_message(live.rules, read_json(request)))
 
 
-async def message_of(request: Request) -> dict[str, Any]:
-    message = await read_json(request)
+def message_of(request: Request) -> dict[str, Any]:
+    message = read_json(request)
     if message.get("now") is not None:
         raise MessageError('A message cannot set "now" over HTTP: the server\'s clock counts.')
     return addressed(request, message)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from ruleloop.errors import RuleloopError
@@ -45,7 +48,7 @@ def url_of(listener: socket.socket) -> str:
 def run(make_app: Callable[[], ASGIApp], listener: socket.socket, workers: int = 1, drain: float = 30) -> None:
     """Until SIGTERM or Ctrl-C. Requests under way then have `drain` seconds to be answered."""
     config = uvicorn.Config(
-        make_app,
+        partial(_prepared, make_app),
         factory=True,
         workers=workers,
         lifespan="on",
@@ -67,4 +70,13 @@ def run(make_app: Callable[[], ASGIApp], listener: socket.socket, workers: int =
             return
         with TemporaryDirectory(prefix="ruleloop-metrics-") as counts:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
-            Multiprocess(config, [listener]).run()
+            supervisor = Multiprocess(config, [listener])
+            supervisor.run()
+        if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
+            raise RuleloopError("A worker could not start, so the server has stopped.")
+
+
+def _prepared(make_app: Callable[[], ASGIApp]) -> ASGIApp:
+    """By default the collector runs every few turns, and walks the live objects of all those under way."""
+    gc.set_threshold(20_000)
+    return make_app()

@@ -87,20 +87,20 @@ async def feed(live: Live, request: Request) -> Response:
 
 async def event(live: Live, request: Request) -> Response:
     session = (await _existing(live, request)).session
-    message = await message_of(request)
+    message = message_of(request)
     if message.get("event") is None or message.get("session") not in (None, session):
         raise MessageError('This takes an "event", for the session in the path.')
     return answer((await live.receive(message | {"session": session})).to_json())
 
 
 async def operate(live: Live, request: Request, action: Literal["pause", "resume", "cancel"]) -> Response:
-    task = read_name(only(await read_json(request, optional=True), "task").get("task"), "task")
+    task = read_name(only(read_json(request, optional=True), "task").get("task"), "task")
     session = (await _existing(live, request)).session
     return answer((await getattr(live.agent, action)(session, task)).to_json())
 
 
 async def settle(live: Live, request: Request) -> Response:
-    given = only(await read_json(request), "happened", "call")
+    given = only(read_json(request), "happened", "call")
     if not isinstance(happened := given.get("happened"), bool):
         raise MessageError('"happened" must be true or false.')
     session = (await _existing(live, request)).session

@@ -40,11 +40,11 @@ async def ruleset(live: Live, request: Request) -> Response:
 
 
 async def openapi(live: Live, request: Request) -> Response:
-    return answer(_document())
+    return answer(api_document())
 
 
 @cache
-def _document() -> Any:
+def api_document() -> Any:
     document = yaml.safe_load(files(__package__).joinpath("openapi.yaml").read_bytes())
     document["info"]["version"] = version("ruleloop")
     return document

@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import json
 import traceback
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import unquote
 
+import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from ruleloop.errors import MessageError, RuleloopError, StoreError
 from ruleloop.objects import read_object
 from ruleloop.runtime.logs import warn
 from ruleloop.runtime.messages import read_name
 
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+BODY = "ruleloop.body"
+
+Handler = Callable[[Request], Awaitable[Response]]
+
+_encode = msgspec.json.Encoder().encode
 
 
 class Refusal(RuleloopError):
@@ -34,6 +41,17 @@ class Refusal(RuleloopError):
 
     def response(self) -> Response:
         return Response(encode(self.to_json()), self.status, self.headers, "application/json")
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """A handler as a `Route` takes it, less Starlette's wrapping for errors, which a `Guard` answers."""
+
+    handler: Handler
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await self.handler(Request(scope, receive))
+        await response(scope, receive, send)
 
 
 def refusal_of(error: Exception) -> Refusal:
@@ -52,8 +70,10 @@ def refusal_of(error: Exception) -> Refusal:
 
 
 def encode(value: Any) -> bytes:
-    """Half a surrogate pair, which only a caller's own text can hold, goes back as the escape that it came as."""
-    return _encode(value).encode(errors="backslashreplace")
+    try:
+        return _encode(value)
+    except UnicodeEncodeError:  # Half a surrogate pair from the caller goes back as the escape that it came as.
+        return json.dumps(value).encode()
 
 
 def answer(value: Any, status: int = 200) -> Response:
@@ -65,8 +85,9 @@ def server_event(value: Any, name: str | None = None, id: int | None = None) -> 
     return b"%sdata: %s\n\n" % (heading.encode(), encode(value))
 
 
-async def read_json(request: Request, *, optional: bool = False) -> dict[str, Any]:
-    body = await request.body()
+def read_json(request: Request, *, optional: bool = False) -> dict[str, Any]:
+    """The body, which a `Guard` has read."""
+    body = request.scope[BODY]
     try:
         return {} if optional and not body else read_object(body.decode().removeprefix("\ufeff"), "The body")
     except UnicodeDecodeError:
