@@ -25,6 +25,7 @@ _WITHOUT_BODY = ("GET", "HEAD", "DELETE")
 _METHODS = (*_WITHOUT_BODY, "POST", "PUT", "PATCH")
 _OWN_HEADERS = {"host", "content-length", "transfer-encoding", "accept-encoding", "idempotency-key"}
 _PLACEHOLDER = re.compile(r"\{\s*([^{}\s/]+)\s*\}")
+_OTHER_PLACEHOLDER = re.compile(r"｛\w+｝|<\w+>|(?<=/):[A-Za-z_]\w*(?=/|$)")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t -~]*")
 _CONNECT_SECONDS = 10
@@ -109,6 +110,11 @@ def _url_fault(url: object) -> tuple[str, str] | None:
         return "Only the path of a URL is filled in.", "Remove this part: a GET puts its other arguments in the query."
     if re.search("[{}]", _PLACEHOLDER.sub("", parts.path)):
         return "A brace in this URL is not part of a {name}.", "Close it, or write it as %7B or %7D."
+    if other := _OTHER_PLACEHOLDER.search(parts.path):
+        return (
+            f"{other[0]} would be sent as it stands.",
+            "Write {name} to fill it in, or percent-encode its first sign.",
+        )
     return None
 
 

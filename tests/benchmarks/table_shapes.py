@@ -107,8 +107,37 @@ def sums_by_region(dice):
     return f'region = "{region}" AND {when}', {"region": f'"{region}"'} | cells, facts | {"region": dice.region()}
 
 
+def own_quotients(dice):
+    when = f"amount * {dice.rate()} / quantity > {dice.number(50)}"
+    return when, {"": when}, {"amount": dice.money(100), "quantity": 1 + dice.number(20)}
+
+
+def own_distances(dice):
+    when = f"abs(amount - {dice.number(100)}) < {1 + dice.number(9)}"
+    return when, {"": when}, {"amount": dice.money(100)}
+
+
+def own_roundings(dice):
+    when = f"floor(amount * {dice.rate()}) > {dice.number(200)}"
+    return when, {"": when}, {"amount": dice.money(100)}
+
+
+def own_remainders(dice):
+    when = f"quantity % {2 + dice.number(50)} == {dice.number(2)}"
+    return when, {"": when}, {"quantity": dice.number(1000)}
+
+
 COMPARING = [plain, decimals, negations, alternatives, nested, no_match]
-COMPUTING = [one_sum, own_sums, own_products, sums_by_region]
+COMPUTING = [
+    one_sum,
+    own_sums,
+    own_products,
+    sums_by_region,
+    own_quotients,
+    own_distances,
+    own_roundings,
+    own_remainders,
+]
 
 
 def ruleset_text(conditions, hit):

@@ -201,3 +201,13 @@ def test_a_bad_config_fails_at_load(config, path, words):
 def test_a_url_is_required():
     with pytest.raises(ProblemError, match='needs a "url"'):
         Http().describe({}, None)
+
+
+@pytest.mark.parametrize("path", ["orders/:id", "orders/<id>/cancel", "orders/｛id｝"])
+def test_another_notation_for_a_path_argument_is_refused(path):
+    with pytest.raises(ProblemError, match="sent as it stands"):
+        Http().describe({"url": f"https://carrier.example/{path}"}, None)
+
+
+def test_a_colon_inside_a_segment_is_not_an_argument():
+    assert Http().describe({"url": "https://carrier.example/jobs/{id}:cancel"}, None).parameters["required"] == ["id"]

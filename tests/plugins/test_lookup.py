@@ -109,6 +109,7 @@ def test_signature_names_the_key_and_the_columns():
         ("a.csv", "order_id,x\n1,12,5\n", "extra-cell", "C2"),
         ("a.xlsx", workbook(["order_id", "x"], [1, "#N/A"]), "error-cell", "Sheet1!B2"),
         ("a.xlsx", workbook(["order_id", "x"], [6222021234567890123, 1]), "rounded-number", "Sheet1!A2"),
+        ("a.csv", "order_id,x\n6.22202E+18,1\n", "rounded-number", "A2"),
         ("a.json", '[{"orderid": 1}]', "unknown-column", 'Did you mean "orderid"?'),
         ("a.json", '{"a": {}, "a": {}}', "duplicate-key", '"a" twice'),
         ("a.json", '[{"order_id": NaN}]', "bad-json", "NaN"),

@@ -125,6 +125,10 @@ def test_slips_in_a_schema_fail_at_load(schema, code, path):
     assert [(problem.code, problem.path) for problem in problems_of(schema)] == [(code, ("parameters", *path))]
 
 
+def test_a_parameter_written_as_a_keyword_is_sent_to_properties():
+    assert '"properties"' in problems_of({"id": "string"})[0].hint
+
+
 def test_both_schemas_are_reported_at_once():
     problems = problems_of({"requird": []}, {"tpye": "string"})
     assert [(problem.path[0], problem.hint) for problem in problems] == [

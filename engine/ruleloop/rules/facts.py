@@ -84,7 +84,8 @@ class FactReader:
             if _under(path, name) not in self.constants and _under(path, name).partition(".")[0] not in _RESERVED
         ]
         keeps_others = wanted is None and type_.open
-        reader = _ObjectReader(path, type_, fitters, dict(defaults), slip_finder(settable), keeps_others)
+        texts = frozenset(k for k, of in type_.keys.items() if of == STRING and _under(path, k) not in self.constants)
+        reader = _ObjectReader(path, type_, fitters, dict(defaults), slip_finder(settable), keeps_others, texts)
         return reader.read if type_.keys else reader.pick
 
     def _fitter(self, path: str, type_: Type, wanted: _Wanted, default: Any) -> Fitter:
@@ -96,8 +97,6 @@ class FactReader:
             whole, parts = fitter(ANY, path), self._reader(path, Type("object", open=True), wanted, default or {})
             return lambda value, zone: (parts if isinstance(value, Mapping) else whole)(value, zone)
         fit = fitter(type_, path)
-        if type_ == STRING:
-            return lambda value, zone: value if type(value) is str and value.isascii() else fit(value, zone)
         if type_ == NUMBER and path in self._floats:
             return lambda value, zone: value if type(value) is float and 1e-18 < abs(value) < 1e18 else fit(value, zone)
         if wanted is not None and type_.kind in ("array", "object", "any"):
@@ -124,7 +123,10 @@ def _is_given(raw: Mapping[str, Any], name: str) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class _ObjectReader:
-    """Reads one level of the facts. `harmless` remembers the undeclared keys that are nothing like a field."""
+    """Reads one level of the facts. `harmless` remembers the undeclared keys that are nothing like a field.
+
+    `texts` are the keys under which ASCII text needs no fitting.
+    """
 
     path: str
     type: Type
@@ -132,6 +134,7 @@ class _ObjectReader:
     defaults: dict[str, Any]
     slips_for: Callable[[str], tuple[str, ...]]
     keeps_others: bool
+    texts: frozenset[str]
     harmless: set[Any] = field(default_factory=set)
 
     def read(self, raw: Any, zone: tzinfo) -> Any:
@@ -139,9 +142,11 @@ class _ObjectReader:
             if not self.path:
                 raise Misfit("facts", "must be an object, with the fields' names as its keys.")
             return fitter(self.type, self.path)(raw, zone)
-        facts, fitters = self.defaults.copy(), self.fitters
+        facts, fitters, texts = self.defaults.copy(), self.fitters, self.texts
         for key, value in raw.items():
-            if key in fitters:
+            if key in texts and type(value) is str and value.isascii():
+                facts[key] = value
+            elif key in fitters:
                 if (value := fitters[key](value, zone)) is not None:
                     facts[key] = value
             elif key not in self.harmless:

@@ -127,7 +127,12 @@ def _slips(part: Schema, path: Path, root: Schema) -> Iterator[Problem]:
 def _slip(keyword: str, value: Any, root: Schema) -> tuple[str, str, str] | None:
     if keyword not in KEYWORDS and not keyword.startswith("x-"):
         otherwise = 'A parameter goes under "properties". A note of your own starts with "x-".'
-        return "unknown-keyword", f'A schema has no keyword "{keyword}".', did_you_mean(keyword, KEYWORDS, otherwise)
+        hint = (
+            otherwise
+            if value in TYPES and not closest(keyword, ["type"])
+            else did_you_mean(keyword, KEYWORDS, otherwise)
+        )
+        return "unknown-keyword", f'A schema has no keyword "{keyword}".', hint
     if not isinstance(value, str):
         return None
     if keyword in _REFERENCES and not value.startswith("#"):

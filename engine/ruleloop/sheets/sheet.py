@@ -21,6 +21,7 @@ SHEET_SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES)
 _ROWS_ABOVE_HEADER = 30
 _EXCEL_DIGITS = 15
 _EXCEL_ERROR = re.compile(r"#(?:N/A|NAME\?|GETTING_DATA|(?:DIV/0|[A-Z]{3,8})!)|#{5,}")
+_SHORTENED_ID = re.compile(r"[1-9][.,]\d{1,14}E\+[1-3]\d")
 _WORD_BREAK = re.compile(r"[\s-]+|(?<=[a-z])(?=[A-Z])")
 
 
@@ -136,6 +137,9 @@ def read_value(text: str, kind: str, spelling: Spelling) -> Any:
             return spelling.moment(text)
     if isinstance(text, Native) and text.isdigit() and len(text) > _EXCEL_DIGITS:
         message = f"{text} is stored as a number, of which Excel keeps only {_EXCEL_DIGITS} digits."
+        raise refusal("rounded-number", message, "Format the column as Text, and enter the digits again.")
+    if _SHORTENED_ID.fullmatch(text):
+        message = f"{text} is what Excel writes in place of a long id, whose last digits are lost."
         raise refusal("rounded-number", message, "Format the column as Text, and enter the digits again.")
     return str(text)
 

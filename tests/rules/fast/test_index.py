@@ -5,7 +5,8 @@ from random import Random
 
 import pytest
 
-from ruleloop.rules.fast import planning
+from ruleloop.language.values import TIMELESS
+from ruleloop.rules.fast import index, planning
 from ruleloop.rules.fast.clauses import clauses_of
 from ruleloop.rules.policies import POLICIES
 from table_kit import load_table, load_tables, table
@@ -154,6 +155,44 @@ def test_a_shared_part_is_compiled_from_its_own_text_however_it_is_spelt(when):
     rules = load_table(*[(when, 1)] * 5, fields=FIELDS, hit="count")
     facts = {"x": 2, "y": 1.5, "n": 3, "s": "金", "flag": True, "order.total": 3, "tags": ["a"], "at": NOW}
     assert rules.decide("t", facts, now=NOW).value == 5
+
+
+def arithmetic(dice, depth):
+    if not depth:
+        return str(dice.choice(["x", "y", "n", "n", "extra.k", *NUMBERS[1:6]]))
+    a, b = (arithmetic(dice, dice.randrange(depth)) for _ in range(2))
+    sums = [f"({a} + {b})", f"({a} - {b})", f"({a} * {b})", f"({a} / 3)", f"-{a}"]
+    return dice.choice([*sums, f"({a} / n)", f"({a} / (y - {b}))", f"abs({a})", f"min({a}, {b})", f"max({a}, {b})"])
+
+
+def piecewise(dice):
+    left = dice.choice(["{}", "{}", "{}", "round({})", "round({}, 1)", "round({}, -1)", "floor({})", "ceil({})"])
+    sides = [left.format(arithmetic(dice, dice.randint(1, 3))), dice.choice([*NUMBERS, -2, arithmetic(dice, 1)])]
+    return f" {dice.choice(['=', '!=', '<', '<=', '>', '>='])} ".join(map(str, dice.sample(sides, 2)))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_comparisons_that_are_taken_apart_agree_with_evaluating_them(seed, monkeypatch):
+    monkeypatch.setattr(index, "_FIRST_BLOCK", 1)
+    dice, statuses = Random(seed), Counter()
+    numbers = [*NUMBERS, -0.5, -1.5, 2.5, -2.5, 0.05, -0.05, 5, -5, 0.00001, 1e12]
+    for _ in range(100):
+        whens = [condition(dice, [piecewise(dice), piecewise(dice), "flag"], dice.randrange(2)) for _ in range(4)]
+        rules = load_table(*((when, 1) for when in whens), fields=FIELDS, hit=dice.choice(["first", "all"]))
+        for _ in range(25):
+            facts = {name: dice.choice(numbers) for name in ("x", "y", "extra.k")}
+            facts |= {"n": dice.choice(VALUES["n"]), "flag": dice.random() < 0.5}
+            facts = {name: value for name, value in facts.items() if dice.random() < 0.95}
+            tuned, plain = (rules.decide("t", facts, explain=explain) for explain in (False, True))
+            assert outcome(tuned) == outcome(plain), (whens, facts)
+            statuses[plain.status] += 1
+    assert len(statuses) == 4
+
+
+@pytest.mark.parametrize("when", ["x * {} / n > 2", "abs(x - {}) < 2", "max(x * {}, 5) > y", "round(x * {}, 2) >= 7"])
+def test_a_table_of_such_comparisons_is_decided_at_a_glance(when):
+    found = load_table(*((when.format(k), k) for k in range(1, 30)), fields=FIELDS, hit="all").tables["t"]
+    assert found.index.glance({"x": 7, "y": 50, "n": 3}, TIMELESS)
 
 
 def test_spreading_a_wide_condition_stays_small():

@@ -1,8 +1,8 @@
 """The tuned path in front of a table's rules. It finds what evaluating each rule in turn would find, sooner.
 
 At load, `clauses` spreads each condition into alternatives, and `planning` sorts their parts into a `Plan` of plain
-data. An `Index` is built from a plan alone. It looks values up in `columns`, works sums out in `lanes`, and leaves
-whatever is still in doubt to `closures`, and they to the language's own evaluator.
+data. An `Index` is built from a plan alone. It looks values up in `columns`, works sums out in `lanes` (`pieces`
+and `polynomials` make them), and leaves whatever is still in doubt to `closures`, and they to the language's evaluator.
 """
 
 from ruleloop.rules.fast.closures import outcome_of

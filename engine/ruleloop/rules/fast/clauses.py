@@ -23,7 +23,7 @@ Operator = type[ast.cmpop]
 
 _OPPOSITES: dict[Operator, Operator] = {ast.Eq: ast.NotEq, ast.Lt: ast.GtE, ast.Gt: ast.LtE, ast.In: ast.NotIn}
 _OPPOSITES |= {opposite: op for op, opposite in _OPPOSITES.items()}
-_MIRRORED: dict[Operator, Operator] = {ast.Lt: ast.Gt, ast.Gt: ast.Lt, ast.LtE: ast.GtE, ast.GtE: ast.LtE}
+MIRRORED: dict[Operator, Operator] = {ast.Lt: ast.Gt, ast.Gt: ast.Lt, ast.LtE: ast.GtE, ast.GtE: ast.LtE}
 
 
 @dataclass(slots=True)
@@ -70,10 +70,10 @@ def _spread(node: ast.expr, wanted: bool, text: str) -> list[Clause]:
         case ast.BoolOp(op, operands):
             return _join([_spread(operand, wanted, text) for operand in operands], isinstance(op, ast.And) is wanted)
         case ast.Compare(left, [op], [right]) if type(op) in _OPPOSITES:
-            return [(_comparison(left, type(op), right, wanted, text, whole=node),)]
+            return [(comparison(left, type(op), right, wanted, text, whole=node),)]
         case ast.Compare(left, ops, rights) if len(ops) > 1:
             links = zip([left, *rights], map(type, ops), rights, strict=False)
-            return _join([[(_comparison(*link, wanted, text),)] for link in links], wanted)
+            return _join([[(comparison(*link, wanted, text),)] for link in links], wanted)
     operand = node.left if isinstance(node, ast.Compare) else node
     is_field = bool(path_of(operand))
     return [(Atom(text, subject=source_of(node, text), is_field=is_field, constants=(wanted,)),)]
@@ -92,7 +92,7 @@ def _join(operands: list[list[Clause]], every: bool) -> list[Clause]:
     return clauses
 
 
-def _comparison(
+def comparison(
     left: ast.expr, op: Operator, right: ast.expr, wanted: bool, text: str, whole: ast.expr | None = None
 ) -> Atom:
     op = op if wanted else _OPPOSITES[op]
@@ -102,8 +102,8 @@ def _comparison(
     elif isinstance(right, ast.Constant):
         constants = [right.value]
     elif isinstance(left, ast.Constant):
-        subject, test, constants = right, _MIRRORED.get(op, op), [left.value]
-    if constants and (family := family_of(constants)) and not (family == "boolean" and test in _MIRRORED):
+        subject, test, constants = right, MIRRORED.get(op, op), [left.value]
+    if constants and (family := family_of(constants)) and not (family == "boolean" and test in MIRRORED):
         source, is_field = source_of(subject, text), bool(path_of(subject))
         return Atom(text, (left, right), op, source, is_field, test, family, tuple(constants))
     return Atom(text, (left, right), op, source_of(whole, text) if whole else "", constants=(wanted,))

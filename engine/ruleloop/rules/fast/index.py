@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from itertools import compress, groupby
+from itertools import chain, compress, groupby
 from typing import Any
 
 from ruleloop.language import Env, EvaluationError, Expression, Facts, Unknown, path_of
@@ -15,10 +15,12 @@ from ruleloop.rules.fast.closures import DETOURS, Closure, closure_of, outcome_o
 from ruleloop.rules.fast.columns import lookups, mask_of, set_bits
 from ruleloop.rules.fast.lanes import LANE_BITS, Lanes, term_reader
 from ruleloop.rules.fast.memo import Memo
-from ruleloop.rules.fast.plan import Column, Plan
+from ruleloop.rules.fast.plan import Family, Plan
 
 Doubt = Unknown | EvaluationError
 Matches = tuple[int, ...]
+
+_FIRST_BLOCK = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +81,8 @@ class _Run:
         self._everything = (1 << self._count) - 1
         self._partial = mask_of(plan.partial, self._count)
         self._one_each = len(set(plan.rules)) == self._count
-        self._columns = [(*_reader(subjects[c.subject], c), lookups(c, self._count)) for c in plan.columns]
-        self._terms = plan.sums and term_reader(plan.sums, [closure_of(subjects[n]) for n in plan.sums.subjects])
+        self._columns = [(*_reader(subjects[c.subject], c.family), lookups(c, self._count)) for c in plan.columns]
+        self._terms = plan.sums and term_reader(plan.sums, [_reader(subjects[n]) for n in plan.sums.subjects])
         self._shortlists = Memo(self._shortlist, lambda alive: alive.bit_count() + self._count // 256)
         self._closure = cache(lambda position: closure_of(condition(position)))
         self._concerned = cache(self._clauses_that_read)
@@ -98,14 +100,15 @@ class _Run:
         if not alive:
             return ()
         if terms:
-            rules, lanes, partial = self._shortlists[alive]
-            passed = lanes.passing(terms)
-            if partial and passed & partial:
-                return None
-            if self._first:
-                return (rules[-passed.bit_length() // LANE_BITS],) if passed else ()
-            matches = compress(rules, lanes.flags(passed))
-            return tuple(matches) if self._one_each else tuple(dict.fromkeys(matches))
+            for rules, lanes, partial in self._shortlists[alive]:
+                if passed := lanes.passing(terms):
+                    if partial and passed & partial:
+                        return None
+                    if self._first:
+                        return (rules[-passed.bit_length() // LANE_BITS],)
+                    matches = compress(rules, lanes.flags(passed))
+                    return tuple(matches) if self._one_each else tuple(dict.fromkeys(matches))
+            return ()
         if self._partial and alive & self._partial:
             return None
         rules = self._rules
@@ -156,8 +159,9 @@ class _Run:
             except DETOURS:
                 gaps.update(dict.fromkeys(self._plan.sums.subjects))
             else:
-                _, lanes, _ = self._shortlists[alive]
-                alive = mask_of(compress(lanes.clauses, lanes.flags(lanes.passing(terms))), self._count)
+                blocks = (lanes for _, lanes, _ in self._shortlists[alive])
+                passing = (compress(lanes.clauses, lanes.flags(lanes.passing(terms))) for lanes in blocks)
+                alive = mask_of(chain.from_iterable(passing), self._count)
         for subject, gap in gaps.items():
             if gap is None:
                 alive |= self._concerned(subject)
@@ -176,17 +180,28 @@ class _Run:
     def _clauses_that_read(self, subject: int) -> int:
         return mask_of((clause for clause, reads in enumerate(self._plan.reads) if subject in reads), self._count)
 
-    def _shortlist(self, alive: int) -> tuple[list[int], Lanes, int]:
-        """For just the clauses that the columns leave: their rules, their lanes, and which of those are partial."""
+    def _shortlist(self, alive: int) -> list[tuple[list[int], Lanes, int]]:
+        """The clauses that the columns leave, in blocks. Each has its rules, its lanes, and those that are partial."""
         assert self._plan.sums
-        lanes = Lanes.pack(self._plan.sums, list(self._clauses(alive)))
-        return [self._rules[clause] for clause in lanes.clauses], lanes, lanes.of(self._plan.partial)
+        blocks = (Lanes.pack(self._plan.sums, block) for block in self._blocks(alive))
+        return [([self._rules[at] for at in lanes.clauses], lanes, lanes.of(self._plan.partial)) for lanes in blocks]
+
+    def _blocks(self, alive: int) -> Iterator[list[int]]:
+        """One, unless the first match will do: then an early one spares the rest. No rule is cut in two."""
+        block: list[int] = []
+        size = _FIRST_BLOCK
+        for _, of_rule in groupby(self._clauses(alive), self._rules.__getitem__):
+            if self._first and len(block) >= size:
+                yield block
+                block, size = [], 4 * size
+            block += of_rule
+        yield block
 
 
-def _reader(subject: Expression, column: Column) -> tuple[str, Closure]:
+def _reader(subject: Expression, family: Family = "number") -> tuple[str, Closure]:
     """The subject's name if it can be taken straight from the facts, and a closure in any case."""
     read = closure_of(subject)
-    if column.family != "date" or subject.type.kind == "date":
+    if family != "date" or subject.type.kind == "date":
         path = path_of(subject.tree) or ""
         return "" if "." in path else path, read
 

@@ -11,8 +11,9 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import zip_longest
-from math import gcd, prod
+from math import floor, gcd, prod
 from operator import mul
+from typing import Any
 
 from ruleloop.language import Env, Facts
 from ruleloop.rules.fast.closures import Closure
@@ -26,7 +27,7 @@ _TOP_BIT = 1 << LANE_BITS - 1
 # Enough for money and most rates. It grows for a value with more decimal places.
 _USUAL_SCALE = 10_000
 # Two decimals of at most 15 digits are never the same float.
-_SHORT_FLOAT = 1e15 / _USUAL_SCALE
+_SHORT_FLOAT = 10**15 // _USUAL_SCALE
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,27 +65,42 @@ class Lanes:
         return top_bits.to_bytes(self.size)[::_LANE_BYTES]
 
 
-def term_reader(sums: Sums, readers: Sequence[Closure]) -> Callable[[Facts, Env], list[int]]:
-    """A function to the terms, as whole numbers over one denominator. It raises if they are not numbers that fit."""
+def term_reader(sums: Sums, readers: Sequence[tuple[str, Closure]]) -> Callable[[Facts, Env], list[int]]:
+    """A function to the terms, as whole numbers over one denominator. It raises if they are not numbers that fit.
+
+    A subject that has a name is taken straight from the facts.
+    """
     degree = len(sums.terms[0])
     largest = int((_LARGEST_SUM / sums.weight) ** (1 / degree))
-    smallest = -largest
+    # Most values are below this and have few decimal places, and then nothing needs checking or scaling again.
+    usual = min(largest // _USUAL_SCALE, _SHORT_FLOAT) if largest > _USUAL_SCALE else 0
+
+    def with_unusual_values(facts: Facts, env: Env) -> list[int]:
+        scaled = [1]
+        for _, read in readers:
+            value = read(facts, env)
+            scaled = _with_decimal(scaled, Decimal(repr(value)) if type(value) in (int, float) else value)
+        if max(map(abs, scaled)) >= largest:
+            raise OverflowError
+        return scaled
 
     def terms(facts: Facts, env: Env) -> list[int]:
         scaled = [_USUAL_SCALE]
-        for read in readers:
-            value, scale = read(facts, env), scaled[0]
-            if type(value) is int:
-                scaled.append(value * scale)
-            elif type(value) is not float:
-                scaled = _with_decimal(scaled, value)
-            elif (whole := round(value * _USUAL_SCALE)) / _USUAL_SCALE == value and abs(value) < _SHORT_FLOAT:
-                scaled.append(whole if scale == _USUAL_SCALE else whole * scale // _USUAL_SCALE)
+        for name, read in readers:
+            value: Any = facts.get(name) if name else read(facts, env)
+            if not -usual < value < usual:
+                whole = None
+            elif type(value) is int:
+                whole = value * _USUAL_SCALE
+            elif type(value) is float:
+                whole = near if (near := floor(value * _USUAL_SCALE + 0.5)) / _USUAL_SCALE == value else None
             else:
-                scaled = _with_decimal(scaled, Decimal(repr(value)))
-        for value in scaled:
-            if not smallest < value < largest:
-                raise OverflowError
+                numerator, denominator = Decimal.as_integer_ratio(value)
+                whole = None if _USUAL_SCALE % denominator else numerator * _USUAL_SCALE // denominator
+            if whole is None:
+                scaled = with_unusual_values(facts, env)
+                break
+            scaled.append(whole)
         if degree == 1:
             return scaled
         if degree == 2:

@@ -6,10 +6,13 @@ import ast
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import chain, islice
 
-from ruleloop.language import Expression
-from ruleloop.rules.fast.clauses import Atom, Clause, Operator, clauses_of
+from ruleloop.language import Expression, path_of
+from ruleloop.rules.fast.clauses import Atom, Clause, Operator, clauses_of, comparison
 from ruleloop.rules.fast.columns import Test, plan_column
+from ruleloop.rules.fast.pieces import Link, cases_of, number
 from ruleloop.rules.fast.plan import Family, Plan, Sums
 from ruleloop.rules.fast.polynomials import Difference, Term, difference_of
 
@@ -53,25 +56,55 @@ class _Sorter:
     summed: dict[str, None] = field(default_factory=dict)
 
     def sort(self, clause: Clause) -> list[_Draft]:
-        drafts = [_Draft()]
+        drafts: list[_Draft] = [_Draft()]
+        detours: list[_Draft] = []
         for atom in clause:
             if atom.is_field or atom.subject in self.shared:
-                drafts = [replace(d, tests=(*d.tests, atom), reads=(*d.reads, atom.subject)) for d in drafts]
+                drafts = [_tested(draft, atom) for draft in drafts]
+            elif split := self._by_cases(atom, drafts):
+                drafts, detours = split[0], [*detours, *split[1]]
             elif len(drafts) < _MOST_LANES_FOR_A_CLAUSE and (difference := self._difference(atom)):
                 drafts = [way for draft in drafts for way in _bounded(draft, atom.op, difference)]
             elif atom.can_fail:
                 # An error here stands even if what follows is false, so what follows must not drop the rule.
-                return [replace(draft, partial=True, can_fail=True) for draft in drafts]
+                return [*detours, *(replace(draft, partial=True, can_fail=True) for draft in drafts)]
             else:
                 drafts = [replace(draft, partial=True) for draft in drafts]
-        return drafts
+        return [*detours, *drafts]
+
+    def _by_cases(self, atom: Atom, drafts: list[_Draft]) -> tuple[list[_Draft], list[_Draft]] | None:
+        """The drafts that go on, and detours: those that hand the rule to the evaluator if a divisor is 0 or less."""
+        cases = cases_of(atom) if atom.op in _WAYS_TO_HOLD else None
+        if not cases:
+            return None
+        checks = [Link(divisor, ast.LtE, number(0)) for divisor in cases.divisors]
+        differences: dict[Link, Difference] = {}
+        for link in chain(checks, *cases.ways):
+            if not (found := difference_of(replace(atom, sides=(link.left, link.right)))):
+                return None
+            differences[link] = replace(found, divides=found.divides or link.divides)
+
+        def linked(drafts: list[_Draft], link: Link) -> list[_Draft]:
+            if link in checks and path_of(link.left):
+                return [_tested(draft, comparison(link.left, link.op, link.right, True, atom.text)) for draft in drafts]
+            ways = (way for draft in drafts for way in _bounded(draft, link.op, differences[link]))
+            return list(islice(ways, _MOST_LANES_FOR_A_CLAUSE + 1))
+
+        going_on = [draft for way in cases.ways for draft in reduce(linked, way, drafts)]
+        if len(going_on) > _MOST_LANES_FOR_A_CLAUSE or not self._admit(differences.values()):
+            return None
+        return going_on, [replace(draft, partial=True) for check in checks for draft in linked(drafts, check)]
 
     def _difference(self, atom: Atom) -> Difference | None:
         difference = difference_of(atom) if atom.op in _WAYS_TO_HOLD else None
-        if not difference or not difference.subjects or len(self.summed.keys() | difference.subjects) > _MOST_SUMMED:
-            return None
-        self.summed.update(dict.fromkeys(difference.subjects))
-        return difference
+        return difference if difference and self._admit([difference]) else None
+
+    def _admit(self, differences: Iterable[Difference]) -> bool:
+        subjects = dict.fromkeys(subject for difference in differences for subject in difference.subjects)
+        if not subjects or len(self.summed | subjects) > _MOST_SUMMED:
+            return False
+        self.summed |= subjects
+        return True
 
 
 def make_plans(conditions: Iterable[Expression]) -> list[Plan]:
@@ -124,6 +157,10 @@ def _shared(atoms: Sequence[Atom], rules: int) -> set[str]:
     # Lanes take any number of different sums in one go, where each column would cost as much again.
     examples = {atom.subject: atom for atom in atoms if atom.subject in shared}
     return {subject for subject in shared if 3 * uses[subject] >= rules or not difference_of(examples[subject])}
+
+
+def _tested(draft: _Draft, atom: Atom) -> _Draft:
+    return replace(draft, tests=(*draft.tests, atom), reads=(*draft.reads, atom.subject))
 
 
 def _bounded(draft: _Draft, op: Operator | None, difference: Difference) -> Iterator[_Draft]:

@@ -67,7 +67,7 @@ def _expand(node: ast.expr, text: str) -> _Polynomial:
     if type_of(node).kind not in (*NUMERIC, "any"):
         raise _Unwieldy
     match node:
-        case ast.Constant(int() | Decimal() as number):
+        case ast.Constant(int() | Decimal() | Fraction() as number):
             return _constant(number if isinstance(number, int) else Fraction(number))
         case ast.UnaryOp(ast.USub(), operand):
             return _product(_expand(operand, text), _constant(-1))
