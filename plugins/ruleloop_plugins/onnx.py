@@ -46,8 +46,8 @@ class Onnx:
     def encoder(self, config: Mapping[str, Any]) -> ruleloop.Encoder:
         try:
             with ruleloop.needs_extra("embeddings"):
-                paths = (self._downloaded() or self._download()) if self._from_hub else self._in_folder()
-                return OnnxEncoder(*paths, self._config.get("pooling", "mean"))
+                network, vocabulary = (self._downloaded() or self._download()) if self._from_hub else self._in_folder()
+                return OnnxEncoder(network, vocabulary, self._config.get("pooling", "mean"))
         except ruleloop.RuleloopError:
             raise
         except Exception as error:  # The three libraries' errors share no other class.

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,9 +42,9 @@ BY_MEANING = Bounds(0.35, 0.44, 0.8)
 class _Trials(NamedTuple):
     """Examples that were left out in turn: their best routes' scores, their own route's, and how well they fit."""
 
-    best: NDArray[np.float64]
-    own: NDArray[np.float64]
-    fit: NDArray[np.float64]
+    best: Floats
+    own: Floats
+    fit: Floats
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +86,7 @@ def starts_of(sizes: Sequence[int]) -> NDArray[np.intp]:
     return np.cumsum([0, *sizes[:-1]])
 
 
-def _combine(regressed: Floats, centred: Floats) -> tuple[Floats, Floats]:
+def _combine(regressed: Floats, centred: NDArray[Any]) -> tuple[Floats, Floats]:
     return regressed + _CENTRE_SHARE * centred, regressed + centred
 
 

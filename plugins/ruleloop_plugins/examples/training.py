@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
@@ -21,6 +22,8 @@ EXAMPLES_A_ROUTE = 1_000
 
 _WORTH_CACHING = 100
 _UNREADABLE_SHARE = 0.05
+_CONFUSED_SHARE = 0.1
+_ADVICE = 'Name a model that knows this language, or leave "model" out.'
 
 
 class Example(NamedTuple):
@@ -52,6 +55,8 @@ def train(routes: Sequence[ruleloop.RouteSummary], encoder: ruleloop.Encoder | N
         return Trained(examples, wording, *_unpack(kept, sizes))
 
     meaning = Meaning.of(texts, encoder) if encoder else None
+    if meaning:
+        _check_telling_apart(examples, meaning)
 
     def near(row: int) -> Nearness:
         return nearness(wording, examples[row].words, meaning, meaning.vectors[row] if meaning else None)
@@ -72,9 +77,20 @@ def check_reading(routes: Sequence[ruleloop.RouteSummary], model: ruleloop.Named
         unread = [example for example in route.examples if not encoder.can_read(example)]
         if len(unread) > _UNREADABLE_SHARE * len(route.examples):
             raise ruleloop.RuleloopError(
-                f'The model "{model.name}" cannot read "{unread[0]}", an example of {route.name}. '
-                'Name a model that knows this language, or leave "model" out.'
+                f'The model "{model.name}" cannot read "{unread[0]}", an example of {route.name}. {_ADVICE}'
             )
+
+
+def _check_telling_apart(examples: Sequence[Example], meaning: Meaning) -> None:
+    """A remote model does not say which words it knows, but gives itself away."""
+    alike: defaultdict[bytes, set[tuple[str, ...]]] = defaultdict(set)
+    for example, vector in zip(examples, meaning.vectors, strict=True):
+        if example.written:
+            alike[(vector * 100).round().astype(np.int8).tobytes()].add(example.words)
+    confused = [group for group in alike.values() if len(group) > 1]
+    if sum(map(len, confused)) > _CONFUSED_SHARE * sum(map(len, alike.values())):
+        first, second, *_ = (example.text for example in examples if example.words in confused[0])
+        raise ruleloop.RuleloopError(f'The model cannot tell "{first}" from "{second}". {_ADVICE}')
 
 
 def _examples(route: ruleloop.RouteSummary) -> list[Example]:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, pairwise
 from math import log, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -45,7 +45,7 @@ class _Reach(NamedTuple):
     """What one term adds to the likeness of each of these examples, and to the message's squared length."""
 
     examples: NDArray[np.intp]
-    shares: NDArray[np.float64]
+    shares: NDArray[Any]
     square: float
 
 

@@ -3,17 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from hashlib import sha256
+from typing import Any, NoReturn
 
 from ruleloop.diagnostics import Problem, ProblemError
-from ruleloop.routers import RouterFactory, RouteSummary
+from ruleloop.errors import RuleloopError
+from ruleloop.routers import RouteRequest, RouterFactory, RouteSummary
 from ruleloop.ruleset.compiling.context import Context
 from ruleloop.ruleset.compiling.models import chat_model, embedding_model
 from ruleloop.ruleset.durations import DURATION_HINT, seconds
 from ruleloop.ruleset.links import Link
 from ruleloop.ruleset.model import Model
 from ruleloop.ruleset.nodes import Node
+
+
+@dataclass(frozen=True, slots=True)
+class Absent:
+    """Holds the place of a router that is not installed, so that its recorded answers still replay."""
+
+    name: str
+
+    def __call__(self, routes: Sequence[RouteSummary], options: Mapping[str, Any]) -> Absent:
+        return self
+
+    async def route(self, request: RouteRequest) -> NoReturn:
+        raise RuleloopError("it is not installed.")
 
 
 def compile_link(
@@ -26,20 +41,21 @@ def compile_link(
     is_last: bool,
 ) -> Link:
     options = {} if node is None else dict(node.plain())
+    known = [(model.name, model.provider, model.model) for model in models.values()]
+    fingerprint = sha256(repr((build.name, routes, options, known)).encode()).hexdigest()[:16]
     cache, timeout = (_seconds(key, options.pop(key)) if key in options else None for key in ("cache", "timeout"))
     buckets = _buckets(options.pop("pick", "route"), routes, is_last=is_last)
     if buckets:
         routes = [_merged(name, members) for name, members in buckets.items()]
-    uses = getattr(build, "uses", None)
-    if uses:
+    if uses := getattr(build, "uses", None):
         options.pop("model", None)
     model = _model(context, uses, node, models)
     link = Link(
         router=build(routes, options),
-        fingerprint=sha256(repr((build.name, routes, options, model and _identity(model))).encode()).hexdigest()[:16],
+        fingerprint=fingerprint,
         model=model,
         chats=uses == "chat",
-        buckets=buckets and {name: tuple(route.name for route in members) for name, members in buckets.items()},
+        buckets={name: tuple(route.name for route in of) for name, of in buckets.items()} if buckets else None,
         cache=cache,
         timeout=timeout,
     )
@@ -60,10 +76,6 @@ def _model(context: Context, uses: str | None, node: Node | None, models: Mappin
         hint = 'Add one under "models", or take this router out of the chain.'
         raise ProblemError(Problem("wrong-model", "This router needs a model that can write text.", hint))
     return models.get(name)
-
-
-def _identity(model: Model) -> tuple[str, str, str]:
-    return model.provider, model.model, repr(model.config)
 
 
 def _seconds(key: str, value: object) -> float:

@@ -9,7 +9,7 @@ from ruleloop.diagnostics import did_you_mean
 from ruleloop.registry import Registry
 from ruleloop.routers import Router
 from ruleloop.ruleset.compiling.context import Context, duration, listed, setting
-from ruleloop.ruleset.compiling.links import compile_link
+from ruleloop.ruleset.compiling.links import Absent, compile_link
 from ruleloop.ruleset.durations import seconds
 from ruleloop.ruleset.model import Breaker, Limits, Model, Route, Routing, Trip
 from ruleloop.ruleset.nodes import Node
@@ -25,17 +25,18 @@ def compile_routing(
     *,
     optional: Collection[str] | None,
 ) -> Routing:
-    """An `optional` router that is not installed is left out. None makes them all optional."""
+    """An `optional` router that is not installed is left out. With None, for a recording, any may be `Absent`."""
     summaries = tuple(route.summary for route in routes.values())
     chain: list[tuple[str, Router]] = []
     entries = list(_chain(context))
     for number, (name, named_at, options) in enumerate(entries, 1):
         if name == "examples" and not any(summary.examples for summary in summaries):
             continue
-        if (optional is None or name in optional) and name not in registry.names("router"):
+        is_absent = (optional is None or name in optional) and name not in registry.names("router")
+        if is_absent and optional is not None:
             continue
         with context.report.at(named_at):
-            build = registry.router(name)
+            build = Absent(name) if is_absent else registry.router(name)
             with context.report.at(named_at if options is None else options):
                 link = compile_link(context, build, summaries, options, models, is_last=number == len(entries))
                 chain.append((name, link))
