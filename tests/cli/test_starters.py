@@ -1,15 +1,12 @@
-"""Every starter, as a new user gets it."""
-
 from pathlib import Path
 
 import pytest
 
-RULESETS = Path(__file__).parents[2] / "rulesets"
+STARTERS = sorted(path for path in (Path(__file__).parents[2] / "rulesets").iterdir() if path.is_dir())
 
 
-@pytest.mark.parametrize("starter", sorted(path.parent.name for path in RULESETS.glob("*/ruleset.yaml")))
-def test_is_clean_and_fully_tested(cli, starter):
-    assert cli("init", "mine", "--from", starter).status == 0
-    for command in (("check", "mine", "--strict"), ("test", "mine", "--coverage", "--fail-under", 100)):
-        ran = cli(*command)
-        assert ran.status == 0, ran.out + ran.err
+@pytest.mark.parametrize("starter", STARTERS, ids=lambda path: path.name)
+@pytest.mark.parametrize("command", ["check --strict", "test --coverage --fail-under 100"])
+def test_every_starter_is_clean_and_fully_tested(cli, starter, command):
+    ran = cli(*command.split(), starter)
+    assert ran.status == 0, ran.out + ran.err

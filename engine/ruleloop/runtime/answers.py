@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from ruleloop.language import EvaluationError, Misfit, Type, fit, to_text
 from ruleloop.ruleset.model import Field, Ruleset
 from ruleloop.runtime.enriching import TIMES, enrich
+from ruleloop.runtime.moments import Time, is_refused, only_moment
 from ruleloop.text import TermMatcher, bare, fold
 
+_CANDIDATES = 10
 _NEGATION = re.compile(
     r"(?:\b(?:not|no|never|neither|nor|without|except)\b|n't\b|[不没未非无别])(?:(?!\bbut\b|而是)[^,.;!?。、])*$"
 )
@@ -24,8 +28,12 @@ _NOT_THE_AMOUNT = re.compile(
 # Only right before a name: "I don't want the iPhone" is still about the iPhone, and "not the iPhone" is not.
 _DENIAL = re.compile(r"(?:^|[,.;。] ?|\b(?:but|and|is|s) )not(?: the| an?| my)?$|不是$")
 _DENIAL_CHARACTERS = 24
-_EXACT = ("second", "minute", "hour", "day")
-_GRAINS = {"datetime": _EXACT, "date": (*_EXACT, "range")}
+# These answer a question of fact. They approve nothing, so they are not among the `yes` and `no` phrases.
+_ECHO = re.compile(
+    r"(?P<yes>yes,? (?:i|it|we|they) (?:am|is|are|was|were|do|does|did|have|has)|有的?)"
+    r"|(?P<no>no,? (?:i|it|we|they)(?: \w+n't|(?:'\w+| \w+) not)|not yet|还?没有?)"
+)
+_MOMENTS = ("date", "datetime")
 _ENGLISH_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SPELLED = {word: value for words in (_ENGLISH_NUMBERS, "零一二三四五六七八九十") for value, word in enumerate(words)}
 _SPELLED["两"] = 2
@@ -44,12 +52,15 @@ class Reader:
         """The different values that a field's pattern or entities find in a text."""
         if field.entity:
             mentions = self.rules.entities[field.entity].find(text)
-            found = [each for mention in mentions if not _is_denied(text, mention.start) for each in mention.ids]
-            values = [self._fitted(each, field.type) for each in dict.fromkeys(found)]
+            named = dict.fromkeys(mention.ids for mention in mentions if not _is_denied(text, mention.start))
+            values = [self._fitted(each, field.type) for each in islice(_ids_meant(named), _CANDIDATES)]
         else:
             assert field.extract
-            values = [self._typed(match, field.type) for match in dict.fromkeys(field.extract.extract(text))]
-        return [value for value in dict.fromkeys(values) if value is not None]
+            matches = list(dict.fromkeys(field.extract.extract(text)))
+            if field.type.kind in _MOMENTS and len(matches) > _CANDIDATES:  # Each would read the whole text again.
+                return []
+            values = [self._matched(match, text, field.type) for match in matches]
+        return [value for value in dict.fromkeys(values) if value is not None][:_CANDIDATES]
 
     def spans(self, field: Field, text: str) -> list[tuple[int, int]]:
         if field.extract:
@@ -70,30 +81,49 @@ class Reader:
         if kind == "string":
             return None if field.extract or not text.strip() else self._fitted(text.strip(), field.type)
         if kind == "boolean":
+            if word not in ("yes", "no") and (echo := _ECHO.fullmatch(fold(text).replace("’", "'").strip(" .!。"))):
+                word = echo.lastgroup
             return word == "yes" if word in ("yes", "no") else self._fitted(bare(text), field.type)
-        whole = self._typed(text, field.type)
-        return self._fitted(_only_number(text), field.type) if whole is None and kind not in _GRAINS else whole
+        if (whole := self._fitted(text, field.type)) is not None:
+            return whole
+        if kind in _MOMENTS:
+            return only_moment(_meant(self._times(text), text), kind)
+        return self._fitted(_only_number(text), field.type)
 
-    def _typed(self, text: str, type_: Type) -> Any:
-        exact = self._fitted(text, type_)
-        return self._moment(text, type_.kind) if exact is None and type_.kind in _GRAINS else exact
+    def _matched(self, match: str, text: str, type_: Type) -> Any:
+        """A time is read in its sentence, which may give it a tense, more words, or a "not"."""
+        exact = self._fitted(match, type_)
+        if exact is not None or type_.kind not in _MOMENTS:
+            return exact
+        around = [each for each in self._times(text) if each["text"] in match or match in each["text"]]
+        return only_moment(_meant(around or self._times(match), text), type_.kind)
 
-    def _moment(self, text: str, kind: str) -> date | None:
-        """The one time that a text names, if it is as exact as the field. "Next week" is no date."""
-        with suppress(EvaluationError, ValueError):
-            times = enrich(self.rules, TIMES, text, self.now) or ()
-            # "Now" is more often a filler than the answer.
-            [named] = [each for each in times if each["start"] != self.now.replace(microsecond=0)] or times
-            start, last = named["start"], named["end"] - timedelta(seconds=1)
-            exact = named["grain"] in _GRAINS[kind] and start.date() == last.date()
-            if exact and not is_negated(text, text.find(named["text"])):
-                return start.date() if kind == "date" else start  # type: ignore[no-any-return]
-        return None
+    def _times(self, text: str) -> list[Time]:
+        with suppress(EvaluationError):
+            return enrich(self.rules, TIMES, text, self.now) or []
+        return []
 
     def _fitted(self, value: object, type_: Type) -> Any:
         with suppress(Misfit):
             return fit(value, type_, self.now.tzinfo or UTC)
         return None
+
+
+def _meant(times: list[Time], text: str) -> list[Time]:
+    """Those that the text doesn't rule out. They come in the text's order."""
+    meant, end = [], 0
+    for each in times:
+        start = text.find(each["text"], end)
+        end = start + len(each["text"])
+        if not (is_negated(text, start) or is_refused(text, end)):
+            meant.append(each)
+    return meant
+
+
+def _ids_meant(named: Collection[tuple[str, ...]]) -> dict[str, None]:
+    """An ambiguous name is settled if the text also names one of its things outright."""
+    outright = {ids[0] for ids in named if len(ids) == 1}
+    return dict.fromkeys(each for ids in named if len(ids) == 1 or outright.isdisjoint(ids) for each in ids)
 
 
 def _is_denied(text: str, start: int) -> bool:

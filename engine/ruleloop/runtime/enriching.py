@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from ruleloop.diagnostics import ProblemError
 from ruleloop.language import EvaluationError, fit, type_at
 from ruleloop.rules.entities import Mention
 from ruleloop.ruleset.model import Ruleset
@@ -22,7 +23,10 @@ def enrich(rules: Ruleset, name: str, text: str, now: datetime) -> Any:
         return None
     try:
         return fit(enricher(text, now), type_, now.tzinfo, f"message.{name}")
+    except ProblemError as error:
+        raise EvaluationError(f"message.{name} could not be worked out. {error}") from error
     except Exception as error:
+        # Only its kind, since what an exception says may quote the user.
         raise EvaluationError(f"message.{name} could not be worked out ({type(error).__name__}).") from error
 
 

@@ -20,7 +20,6 @@ from ruleloop.runtime.vault import starred
 from ruleloop.text import bare, language_of
 
 _WORD_CHARACTERS = 200
-_CANDIDATES = 10
 
 
 def hear(rules: Ruleset, state: State, text: str, now: datetime) -> Heard:
@@ -30,7 +29,7 @@ def hear(rules: Ruleset, state: State, text: str, now: datetime) -> Heard:
         return Heard("", True, scan.tags, scan.blocked_by, language_of(text))
     shown, found, reader = scan.text, {}, Reader(rules, now)
     for name, field in plan_of(rules).extracted.items():
-        if values := reader.extract(field, scan.text if field.entity else text)[:_CANDIDATES]:
+        if values := reader.extract(field, scan.text if field.entity else text):
             found[name] = tuple(map(encode, values))
             if overlaps((name,), rules.masked):
                 state.vault.add(values)
@@ -56,6 +55,11 @@ def _answer(
 ) -> Raw:
     if options := decode(question.options):
         chosen = read_option([label for label, _ in options], text)
+        if chosen is not None and field.entity:
+            if any(end - start > len(options[chosen][0]) for start, end in reader.spans(field, text)):
+                chosen = None  # "iPhone 15 Pro" is not the option "iPhone 15".
+            else:
+                found.pop(field.name, None)  # "2" is the second option, even if something is called that.
         if chosen is not None or field.choose:
             return NULL if chosen is None else encode(options[chosen][1])
     if candidates := found.get(field.name):
