@@ -36,6 +36,8 @@ def tell_events(happened: Iterable[events.Event], steps: Iterator[int] | None = 
     steps = steps or count(1)
     lines, margin = [], ""
     for event in happened:
+        if isinstance(event, events.Closed):
+            continue
         if isinstance(event, events.Reached):
             lines.append(f"{next(steps)}. {event.step.source}  ({event.route}, line {event.step.place.line})")
             margin = "     "

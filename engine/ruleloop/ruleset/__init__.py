@@ -1,1 +1,3 @@
 """Files in, one immutable compiled `Ruleset` out."""
+
+from ruleloop.ruleset import cache as cache

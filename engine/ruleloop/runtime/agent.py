@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
 from datetime import datetime
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from ruleloop.errors import MessageError, RuleloopError
 from ruleloop.ruleset.model import Ruleset
@@ -17,6 +17,7 @@ from ruleloop.runtime.events import Watcher
 from ruleloop.runtime.messages import read_message, read_name
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.recordings import Exchange, read_feed, read_history
+from ruleloop.runtime.routing import prepare_routers
 from ruleloop.runtime.runner import Request
 from ruleloop.runtime.stops import signal
 from ruleloop.runtime.storage import DEFAULT_STORE, open_store
@@ -35,7 +36,7 @@ class Agent:
 
     The Agent owns each turn: cancelling `send` only stops the waiting, and leaving the block waits for the turns
     under way. Without `timers`, waits end only on `wake` or a later message. `watch` hears all that turns do,
-    and if it `explains`, why.
+    and if it `explains`, why. An Agent that `borrows` its store finds it open, and leaves it so.
     """
 
     def __init__(
@@ -46,9 +47,11 @@ class Agent:
         timers: bool = True,
         watch: Watcher | None = None,
         explains: bool = True,
+        borrows: bool = False,
     ) -> None:
         self.rules = rules
         self._store = store
+        self._borrows = borrows
         self._keeps_time = timers
         self._watch = watch
         self._explains = explains and watch is not None
@@ -59,7 +62,9 @@ class Agent:
         if self._outside:
             raise RuleloopError("This Agent is already open.")
         async with AsyncExitStack() as exits:
-            store = await exits.enter_async_context(open_store(self._store, self.rules.plugins))
+            store = cast(Store, self._store)
+            if not self._borrows:
+                store = await exits.enter_async_context(open_store(self._store, self.rules.plugins))
             await keep_version(store, self.rules)
             self._outside = Outside(self.rules, store, self._settle_late)
             exits.push_async_callback(self._outside.toolbox.close)
@@ -67,6 +72,7 @@ class Agent:
             exits.push_async_callback(self._outside.chats.close)
             exits.push_async_callback(self._drain)
             self._timers = Timers(store, self.rules.name, lambda session: self._visit(session, Visit.wake))
+            exits.callback(asyncio.create_task(prepare_routers(self.rules)).cancel)
             if self._keeps_time:
                 await self._timers.start()
             self._exits = exits.pop_all()

@@ -44,6 +44,7 @@ async def count(scene: Scene) -> None:
         return [each.name for each in counting if await _advance(scene, outside, each, seen[each.name]) == "tripped"]
 
     tripped = {*progress.tripped, *(await scene.seam.read("counts", write) or ())}
+    progress.tripped = tuple(sorted(tripped))
     for breaker in scene.rules.breakers:
         trips = breaker.name in tripped
         if trips:

@@ -9,7 +9,8 @@ from typing import Any
 from ruleloop.rules.tables import Decision
 from ruleloop.ruleset.steps import Step
 from ruleloop.runtime.endings import Ending
-from ruleloop.runtime.entries import Answer, Outcome
+from ruleloop.runtime.entries import Answer, Cause, Outcome, Turn
+from ruleloop.runtime.state import Progress
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +89,16 @@ class Stopped(Event):
     """A task ended, or began to wait."""
 
     ending: Ending
+
+
+@dataclass(frozen=True, slots=True)
+class Closed(Event):
+    """A live turn is on disk. `progress` names the filters that hit, and the breakers that were open or tripped."""
+
+    turn: Turn
+    cause: Cause
+    seconds: float
+    progress: Progress
 
 
 Watcher = Callable[[Event], None]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from ruleloop.ruleset.model import Ruleset
@@ -14,10 +14,12 @@ from ruleloop.runtime.entries import Opening
 from ruleloop.runtime.events import Noted, Watcher
 from ruleloop.runtime.facts import Fact
 from ruleloop.runtime.plan import plan_of
-from ruleloop.runtime.seam import Seam
 from ruleloop.runtime.state import Cell, Progress, State, Task
 from ruleloop.runtime.streaming import Stream
 from ruleloop.runtime.vault import Vault
+
+if TYPE_CHECKING:
+    from ruleloop.runtime.seam import Seam
 
 
 def hide(rules: Ruleset, vault: Vault, path: str, value: Any) -> None:

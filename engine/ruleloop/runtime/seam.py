@@ -16,7 +16,8 @@ from ruleloop.runtime.journal import Journal
 from ruleloop.runtime.logs import warn
 from ruleloop.runtime.outcomes import INTERRUPTED, UNKNOWN, judge_result
 from ruleloop.runtime.outside import Outside
-from ruleloop.runtime.runner import Request
+from ruleloop.runtime.runner import Request, is_transactional
+from ruleloop.runtime.transactions import call_in_transaction
 from ruleloop.stores import Belonging
 
 Fetch = Callable[[Outside, Journal], Awaitable[Any]]
@@ -80,7 +81,10 @@ class LiveSeam:
         if request.tool.repeatable:
             await self.before_waiting()
             self._journal.add(Intent(request.key, request.tool.name, encode(request.arguments.ours)))
-        outcome = await self._outside.toolbox.call(request, self)
+        if is_transactional(request.tool):
+            outcome = await call_in_transaction(request, self._outside.toolbox, self._journal)
+        else:
+            outcome = await self._outside.toolbox.call(request, self)
         if screen:
             outcome = await screen(outcome)
         self._journal.add(outcome)

@@ -11,7 +11,7 @@ from ruleloop.errors import MessageError
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.codec import encode
 from ruleloop.runtime.entries import Cause, Closing, Opening, Turn, read_commit
-from ruleloop.runtime.events import Event, Watcher
+from ruleloop.runtime.events import Closed, Event, Watcher
 from ruleloop.runtime.facts import owner_of
 from ruleloop.runtime.journal import Journal
 from ruleloop.runtime.logs import log_watcher, warn
@@ -137,6 +137,8 @@ class Visit:
         record = await journal.close(
             Closing(turn, milliseconds, opening.digest, later, notifies), real_due, lapses, release=release
         )
+        if self._watch:
+            self._watch(Closed(turn.task or "", turn, opening.cause, time.perf_counter() - started, scene.progress))
         if real_due is not None:
             self._on_due(real_due)
         if not release:
