@@ -82,7 +82,7 @@ class Postgres(Server):
             identity = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
             os.chown(folder, account.pw_uid, account.pw_gid)
         super().__init__(program, folder, **identity)
-        self._numbers = count()
+        self._numbers, self._databases = count(), []
         self._settings = ["--max_connections=200", f"--fsync={synced}"]
         options = ["--pgdata=data", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"]
         subprocess.run([program.with_name("initdb"), *options], cwd=folder, check=True, capture_output=True, **identity)
@@ -104,7 +104,13 @@ class Postgres(Server):
         """The URL of an empty database."""
         name = f"test_{next(self._numbers)}"
         sql(self.url(), f"CREATE DATABASE {name} {options}")
+        self._databases.append(name)
         return self.url(name)
+
+    def drop_databases(self):
+        """Files are quick to delete only until they reach the disk."""
+        while self.process and self._databases:
+            sql(self.url(), f"DROP DATABASE {self._databases.pop()} WITH (FORCE)")
 
 
 class Redis(Server):
@@ -179,7 +185,8 @@ def redis_server():
 @pytest.fixture
 def postgres_url(postgres_server):
     postgres_server.start()
-    return postgres_server.new_database()
+    yield postgres_server.new_database()
+    postgres_server.drop_databases()
 
 
 @pytest.fixture

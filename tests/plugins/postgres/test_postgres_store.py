@@ -20,6 +20,8 @@ class TestPostgres(StoreSuite):
     def _databases(self, postgres_server):
         postgres_server.start()
         self.urls = defaultdict(postgres_server.new_database)
+        yield
+        postgres_server.drop_databases()
 
     def connect(self, folder):
         return PostgresStore(self.urls[folder])

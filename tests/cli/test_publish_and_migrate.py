@@ -1,0 +1,129 @@
+import asyncio
+
+import pytest
+
+from ruleloop import Agent
+from ruleloop.registry import Registry
+from ruleloop.runtime.later import send_later
+from ruleloop.runtime.publishing import load_published, published_digest
+from ruleloop.runtime.storage import open_store
+
+RULES = """
+ruleloop: 1
+name: shop
+fields:
+  card: {type: string, mask: true, ask: Which card?}
+  sku: {type: string, default: A1}
+tools:
+  find: {action: lookup, config: {file: prices.csv, key: sku}}
+routes:
+  - name: price
+    keywords: [price]
+    do: [{call: find, into: row}, {reply: "{row.price}"}]
+  - name: pay
+    keywords: [pay]
+    do: [{ask: card}, {reply: "Paid with {card}."}]
+"""
+OLD, NEW = "sqlite:///old.db", "sqlite:///new.db"
+
+
+@pytest.fixture(autouse=True)
+def files(write):
+    write("ruleset.yaml", RULES)
+    write("prices.csv", "sku,price\nA1,10\n")
+
+
+def with_store(url, act):
+    async def run():
+        async with open_store(url, Registry()) as store:
+            return await act(store)
+
+    return asyncio.run(run())
+
+
+def published_price(url):
+    async def ask(store):
+        async with Agent(await load_published(store, "shop", Registry()), "memory:") as agent:
+            return (await agent.send("price")).reply
+
+    return with_store(url, ask)
+
+
+def contents(url):
+    async def read(store):
+        return {item async for item in store.export() if getattr(item, "key", "") != "copied"}
+
+    return with_store(url, read)
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_editions_carry_their_data_files_and_roll_back(cli, write, tmp_path, kind, request):
+    url = OLD if kind == "sqlite" else request.getfixturevalue("postgres_url")
+    assert with_store(url, lambda store: published_digest(store, "shop")) is None
+    for price, edition in [(10, 1), (10, 1), (20, 2), (30, 3)]:
+        write("prices.csv", f"sku,price\nA1,{price}\n")
+        assert cli("publish", ".", "--store", url).column("edition") == [edition]
+    (tmp_path / "prices.csv").unlink()
+    assert published_price(url) == "30"
+    for options, price in [((), "20"), ((), "10"), (("--to", 2), "20")]:
+        assert cli("publish", "shop", "--rollback", *options, "--store", url).status == 0
+        assert published_price(url) == price
+    listed = cli("publish", "shop", "--list", "--store", url)
+    assert listed.column("live") == [False, True, False]
+    assert with_store(url, lambda store: published_digest(store, "shop")) == listed.lines[1]["digest"]
+
+
+def test_what_cannot_be_published_or_rolled_back_changes_nothing(cli, write):
+    cli("publish", ".")
+    write("warned.yaml", RULES.replace("fields:", "fields:\n  unused: string"))
+    write("broken.yaml", RULES.replace("call: find", "call: fnd"))
+    for arguments, status, why in [
+        (["broken.yaml"], 1, "fnd"),
+        (["warned.yaml", "--strict"], 1, "unused"),
+        (["absent.yaml"], 1, "no file"),
+        (["shop", "--rollback"], 2, "Nothing was live before"),
+        (["shop", "--rollback", "--to", 0], 2, "no edition 0"),
+        (["shop", "--to", 1], 2, "goes with --rollback"),
+        (["bank", "--list"], 2, 'No ruleset called "bank"'),
+    ]:
+        ran = cli("publish", *arguments)
+        assert (ran.status, why in ran.err) == (status, True), ran
+    assert cli("publish", "shop", "--list").column("edition") == [1]
+
+
+def test_a_store_moves_to_postgres_and_back_with_its_conversations(cli, postgres_url):
+    def say(url, text, *options):
+        return cli("run", ".", text, "--session", "s", "--json", "--store", url, *options).lines[0]["reply"]
+
+    cli("publish", ".", "--store", OLD)
+    assert say(OLD, "pay", "--id", "m1") == "Which card?"
+    assert "sessions 1" in cli("migrate", OLD, postgres_url).out
+    assert contents(postgres_url) == contents(OLD)
+    assert say(postgres_url, "pay", "--id", "m1") == "Which card?"
+    assert say(postgres_url, "4111111111111111").startswith("Paid with *")
+
+    used = contents(postgres_url)
+    assert "copied there before" in cli("migrate", OLD, postgres_url).out
+    say(OLD, "cancel")
+    assert "already has conversations" in cli("migrate", OLD, postgres_url).err
+    assert cli("migrate", postgres_url, NEW).status == 0
+    assert contents(NEW) == contents(postgres_url) == used
+    assert (cli("replay", "s", "--store", NEW).status, published_price(NEW)) == (0, "10")
+
+
+def test_what_cannot_be_migrated_says_why(cli, postgres_url):
+    with_store(postgres_url, lambda store: send_later(store, "shop", {"text": "price"}, None))
+    for source, why in [(OLD, "There is no store"), (NEW, "the same store"), (postgres_url, "1 are waiting")]:
+        ran = cli("migrate", source, NEW)
+        assert (ran.status, why in ran.err) == (2, True), ran
+
+
+def test_a_worker_says_what_it_lacks(cli, postgres_url):
+    cli("publish", ".")
+    for arguments, why in [
+        ([], "either a RULESET or"),
+        (["."], "store with queues"),
+        (["--published", "shop", "--store", postgres_url], 'No ruleset called "shop"'),
+    ]:
+        ran = cli("worker", *arguments)
+        assert (ran.status, why in ran.err) == (2, True), ran
