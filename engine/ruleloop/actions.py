@@ -76,6 +76,7 @@ class Call:
     user: str | None = None
     attempt: int = 1
     client: Any = field(default=None, repr=False)
+    transaction: Any = field(default=None, repr=False)
 
 
 @runtime_checkable
@@ -122,10 +123,14 @@ class FunctionAction(Generic[P, R]):
         repeatable: bool = False,
         config: type | None = None,
         client: ClientFactory | None = None,
+        transactional: bool = False,
     ) -> None:
         update_wrapper(self, function, updated=())
         self.name = name or function.__name__
         self.blocking = not any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function))))
+        if transactional and (self.blocking or repeatable):
+            raise TypeError(f'The transactional action "{self.name}" must be async, and cannot be repeatable.')
+        self.transactional = transactional
         self._function: Callable[..., R] = function
         self._repeatable = repeatable
         self._config_type = config
@@ -192,12 +197,14 @@ def action(
     repeatable: bool = False,
     config: type | None = None,
     client: ClientFactory | None = None,
+    transactional: bool = False,
 ) -> _Decorator: ...
 def action(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Make an action of a function, sync or async. Its schemas come from its hints.
 
     `repeatable` says that running it twice does no harm. `config` is the type of `call.config`. `client` takes that
-    config and returns a context manager, whose value is `call.client` for the Agent's life.
+    config and returns a context manager, whose value is `call.client` for the Agent's life. A `transactional` one has
+    no side effect but through `call.transaction`, which commits with the journal.
     """
     return partial(FunctionAction, **options) if function is None else FunctionAction(function, **options)
 

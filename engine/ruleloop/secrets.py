@@ -26,6 +26,7 @@ _BRACES = re.compile(r"\{\{[^{}]*\}\}|\$?\{[^{}]*\}")
 # A call, a key, an index or arithmetic. A bare `{name}`, JSON and a pattern's `{2,3}` are the action's business.
 _COMPUTES = re.compile(r"\$|\{+\s*[^\W\d]\w*(\s*[(（\[+*/]|\.\w|\s+[-%]\s)")
 _MEANS_SECRET = re.compile(r"\{\s*secrets?\s*[(（.:\[]", re.IGNORECASE)
+_BARE_SECRET = re.compile(r"""\bsecret\(['"][\w-]+['"]\)""")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -65,6 +66,9 @@ def find_secrets(config: Mapping[str, Any]) -> dict[str, Any]:
         constant = _BRACES.sub(braces, text)
         if len(problems) == found and _MEANS_SECRET.search(_SECRET.sub("", text)):
             problems.append(Problem("bad-secret", "This secret has no closing brace.", "Add the }.", path=path))
+        if len(problems) == found and (bare := _BARE_SECRET.search(_SECRET.sub("", text))):
+            hint = f'Put it in braces and quotes: "{{{bare[0]}}}".'
+            problems.append(Problem("bad-secret", f"{bare[0]} would be sent as these very words.", hint, path=path))
         return Secret(constant) if _SECRET.search(constant) else constant
 
     def walk(value: Any, path: _Path) -> Any:

@@ -4,6 +4,7 @@ fields:
   name: {type: string, ask: Name?}
   count: {type: integer, default: 0}
   spare: string
+models: {main: {provider: steady, model: m}}
 memory: {conversations: 1d}
 knowledge:
   greeting:
@@ -12,7 +13,7 @@ knowledge:
     otherwise: few
 tools:
   read: {action: effect, repeatable: true}
-  write: {action: effect}
+  write: {action: effect, confirm: false}
   broken: {action: effect, config: {fail: down}, fallback: write}
   hopeless: {action: effect, config: {fail: down}}
   guarded:
@@ -55,6 +56,8 @@ routes:
             into: labels
       - {run: nested, with: {count: 2}, collect: "{count}", into: depth}
       - {call: guarded, with: {label: guarded}}
+      - {generate: Say something.}
+      - {agent: Write twice., tools: [write]}
       - confirm: Wait for it?
       - wait: 1h
       - {search: memory, into: past}

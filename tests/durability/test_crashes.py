@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -27,6 +28,25 @@ class Death(BaseException):
     pass
 
 
+class Steady:
+    """A model whose answer depends only on its prompt."""
+
+    name, remote = "steady", True
+
+    def __init__(self, *_):
+        pass
+
+    def chat(self, config):
+        return nullcontext(self)
+
+    async def complete(self, prompt, on_text):
+        if not prompt.tools:
+            return ruleloop.Completion("Something.")
+        done = sum(message.role == "tool" for message in prompt.messages)
+        choice = ("write", f'{{"label": "agent {done}"}}') if done < 2 else ("finish", "")
+        return ruleloop.Completion(choices=(ruleloop.ToolChoice("id", *choice),))
+
+
 class World:
     """Counts side effects from outside. Once the process is dead, nothing that it does gets out."""
 
@@ -42,7 +62,9 @@ class World:
                 raise ruleloop.ToolError(call.config["fail"])
             return {"label": label, "padding": "long enough to be stored by reference"}
 
-        plugin = SimpleNamespace(ruleloop_actions=ruleloop.hookimpl(lambda: [effect]))
+        plugin = SimpleNamespace(
+            ruleloop_actions=ruleloop.hookimpl(lambda: [effect]), ruleloop_models=ruleloop.hookimpl(lambda: [Steady])
+        )
         self.rules = ruleloop.load(Path(__file__).with_name("every_step.yaml"), plugins=[plugin])
 
     def boundary(self, name):
@@ -90,6 +112,7 @@ def test_the_task_uses_every_step(world):
 async def test_a_crash_anywhere_repeats_no_side_effect_and_loses_no_answer(world, tmp_path):
     expected = await world.converse(f"sqlite:///{tmp_path}/whole.db")
     effects, boundaries, outcomes = world.effects, world.boundaries, Counter()
+    assert {"agent 0", "agent 1"} < {label for label, *_ in effects}
     assert expected[4]["reply"] == "item 2.1, item 2.2, item 2.3; 2; first"
 
     for fatal in range(1, len(boundaries) + 1):

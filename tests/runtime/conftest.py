@@ -10,6 +10,7 @@ import ruleloop
 from ruleloop.authoring.replay import replay_session
 from ruleloop.registry import Registry
 from ruleloop.runtime.storage import open_store
+from scripted_model import ScriptedModel
 
 
 class Desk:
@@ -74,3 +75,11 @@ async def desk(tmp_path):
         for summary in await store.sessions():
             async for replayed in replay_session(store, summary.session, Registry()):
                 assert replayed.difference is None
+
+
+@pytest.fixture
+def model():
+    server = ScriptedModel()
+    server.yaml = f"models: {{main: {{provider: openai, model: m, config: {{base_url: '{server.url}'}}}}}}\n"
+    yield server
+    server.stop()

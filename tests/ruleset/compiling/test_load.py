@@ -138,7 +138,7 @@ def test_signatures_stand_in_for_missing_plugins(compile_yaml):
     """
     rules = compile_yaml(text, signatures={"theirs": Signature({"type": "object"})})
     assert [tool.action is None for tool in rules.tools.values()] == [True, False]
-    assert [name for name, _ in rules.routing.chain] == ["rules"]
+    assert [name for name, _ in rules.routing.chain] == ["not_installed", "rules"]
 
 
 def test_each_table_is_compiled_once_however_long_the_chain(compile_yaml, monkeypatch):

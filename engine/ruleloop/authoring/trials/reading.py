@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from ruleloop.authoring.trials.model import Answer, Conversation, DecisionTrial, Mock, Move, ScanTrial, Trial
 from ruleloop.authoring.trials.rows import read_rows
 from ruleloop.authoring.trials.schema import TESTS
-from ruleloop.authoring.trials.scripts import read_answer
+from ruleloop.authoring.trials.scripts import read_answers
 from ruleloop.diagnostics import Place, did_you_mean
 from ruleloop.files import Files
 from ruleloop.language import DATETIME, Misfit, fit, show, type_at
@@ -133,7 +133,7 @@ class _Reader:
                 now=now,
                 gradually="after" in turn,
                 message=sent if "say" in turn or "event" in turn else None,
-                answers=tuple(map(read_answer, _items(turn, "model"))),
+                answers=read_answers(turn),
                 expect=self._expected_of_turn(turn["expect"]) if "expect" in turn else {},
             )
 

@@ -120,7 +120,7 @@ _TURN = record(
         "event": (_NAME, "An event to deliver, in place of `say`."),
         "data": (VALUE, "What the event carries."),
         "fields": (_VALUES, "Fields that come with this message."),
-        "model": (some(JSON), "What remote models answer, in order: text, {call: TOOL, with: ...}, or other JSON."),
+        "model": (JSON, "What remote models answer, in order: text, {call: TOOL, with: ...}, or other JSON."),
         "timezone": (_NAME, "The user's time zone, from this message on."),
         "now": (_TIME, "Set the clock first. The waits that are over by then end at that time."),
         "after": (DURATION, "Let this much time pass first. Each wait ends when it is due."),

@@ -12,8 +12,10 @@ from typing import Any, Self
 from ruleloop.errors import RuleloopError
 from ruleloop.language import to_plain, to_text
 from ruleloop.models import Completion, Prompt, ToolChoice
+from ruleloop.ruleset.compiling.context import listed
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.ruleset.nodes import Node
+from ruleloop.runtime.offline import without_remote_encoders
 
 
 class Script:
@@ -32,15 +34,19 @@ class Script:
 
 
 def with_script(rules: Ruleset, script: Script) -> Ruleset:
+    rules = without_remote_encoders(rules)
     scripted = {
         name: replace(model, provided=script, config={}) for name, model in rules.models.items() if model.remote
     }
     return replace(rules, models={**rules.models, **scripted})
 
 
-def read_answer(node: Node) -> Completion:
+def read_answers(turn: Node) -> tuple[Completion, ...]:
+    return tuple(_answer(node.plain()) for node in listed(turn, "model"))
+
+
+def _answer(plain: Any) -> Completion:
     """Text, a call, a list of calls, or any other mapping as JSON."""
-    plain = node.plain()
     calls = plain if isinstance(plain, list) else [plain]
     if all(isinstance(call, dict) and "call" in call and call.keys() <= {"call", "with"} for call in calls):
         choices = (

@@ -79,7 +79,11 @@ def _filter(context: Context, name: str, node: Node) -> Filter:
     for file in listed(node, "file"):
         with context.report.at(file):
             lines = context.files.text(join(file.folder, file.plain())).splitlines()
-            terms += (term for term in map(str.strip, lines) if _shows(term))
+            found = [term for term in map(str.strip, lines) if _shows(term)]
+            if not (found or terms or "patterns" in node):
+                message = f'{file.plain()} holds no term, so the filter "{name}" would guard nothing.'
+                context.report.error("empty-filter", message, "Write a term on each line.", file.place)
+            terms += found
     patterns = []
     for pattern in listed(node, "patterns"):
         with context.report.at(pattern):

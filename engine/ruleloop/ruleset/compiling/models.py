@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from typing import Literal
 
+from ruleloop.diagnostics import ProblemError
 from ruleloop.files import Folder
 from ruleloop.registry import Registry
 from ruleloop.ruleset.compiling.context import Context, listed, setting
@@ -26,8 +28,10 @@ def compile_models(context: Context, registry: Registry, *, optional: bool) -> d
                 provide = registry.model(provider)
                 with context.report.at(node["config" if "config" in node else "model"]):
                     config = find_secrets(setting(node, "config", {}))
-                    provided = provide(identity, config, Folder(context.files.folder.absolute()))
                     remote = provide.remote
+                    # An old version must still be explained after its model's folder has gone.
+                    with suppress(ProblemError) if optional else nullcontext():
+                        provided = provide(identity, config, Folder(context.files.folder.absolute()))
         limits = {key: setting(node, key) for key in ("budget", "max_tokens") if key in node}
         models[name] = Model(
             name=name, provider=provider, model=identity, config=config, provided=provided, remote=remote, **limits

@@ -18,11 +18,6 @@ from ruleloop.ruleset.model import Route, Tool
 from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.steps import Agent, Ask, Block, Call, Confirm, ForEach, Reroute, Run, Step, walk
 
-_ALWAYS_PRESENT = (
-    "task.text",
-    *(f"message.{key}" for key in ("text", "tags", "session", "language", "times", "entities")),
-)
-
 
 def compile_routes(steps: StepCompiler, tools: Mapping[str, Tool], facts: FactReader) -> dict[str, Route]:
     """The routes by priority, and then in the order written."""
@@ -61,7 +56,7 @@ def _route(steps: StepCompiler, name: str, node: Node) -> Route:
 
 def _check_needs_nothing(context: Context, when: Expression, node: Node, facts: FactReader) -> None:
     for name in dict.fromkeys(when.reads):
-        if name not in when.null_tested and name not in _ALWAYS_PRESENT and not _has_default(context, name, facts):
+        if name not in when.null_tested and not _is_always_present(name) and not _has_default(context, name, facts):
             start = max(0, when.text.find(name))
             problem = Problem(
                 "route-cannot-ask",
@@ -71,6 +66,10 @@ def _check_needs_nothing(context: Context, when: Expression, node: Node, facts: 
                 start + len(name),
             )
             context.report.problem(problem, node.place_of(problem))
+
+
+def _is_always_present(name: str) -> bool:
+    return name == "task.text" or (name.startswith("message.") and name != "message.user")
 
 
 def _has_default(context: Context, name: str, facts: FactReader) -> bool:
