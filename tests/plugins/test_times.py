@@ -127,6 +127,15 @@ ENGLISH = """
     away 5/1-5/7, 2027 | 2027-05-01 to 2027-05-08
     send the signed form at 9am | 03-12 09:00 hour
     2 people tomorrow, 3 rooms | 03-12 day
+    order 12345 at 3pm tomorrow | 03-12 15:00 hour
+    next Tuesday, March 17 | 03-17 day
+    tomorrow at ten to 7pm | 03-12 18:50 minute
+    a week ago yesterday | 03-03 day
+    Tomorrow I will be back at 5pm | 03-12 day; 03-12 17:00 hour
+    Next week, can we meet on Thursday? | 03-16 week; 03-19 day
+    In 2019 it was held on April 23 | 2019-01-01 year; 2019-04-23 day
+    Remind me on Friday to call Ann at 5pm | 03-13 day
+    I ordered last week and will collect on Friday | 03-02 week; 03-13 day
 """
 CHINESE = """
     明天下午三点 | 03-12 15:00 hour
@@ -180,6 +189,8 @@ CHINESE = """
     今天一点消息都没有 | 03-11 day
     去年的今天 | 2025-03-11 day
     明天坐3号线 | 03-12 day
+    明天我下午三点到 | 03-12 day; 03-12 15:00 hour
+    15号 | 03-15 day
 """
 NO_TIMES = """
     4/5G | iPhone 15 | I may | This may or may not work | march on | we sat in the sun | May I ask why? | Good evening
@@ -187,7 +198,7 @@ NO_TIMES = """
     call 138-2010-2015 | (206) 555-0199 | 192.168.1.10 | open 24/7
     add 1/2 cup | a 16:9 screen | at 5 stores | 4/5 stars
     on the 3rd floor | wait a second | the second one | I am 5 | a Christmas gift | fine for now | in 2000 cases
-    3号线 | 5号楼 | 12号 | 42号的鞋 | 一点也不 | 快一点
+    3号线 | 5号楼 | 我是12号 | 42号的鞋 | 一点也不 | 快一点
     有两点建议 | 第三点 | 三点五折 | 十分满意 | 7日无理由退货 | 然后天气变了
     订单号20260311 | 电话13812345678 | 价格12.30元 | 周杰伦 | 说明天数
     一月一次 | 晚上好 | 出现在首页 | 5号电池 | 8点5元
@@ -201,6 +212,9 @@ HALF_UNDERSTOOD = """
     last week of 2019 | February 30 | Monday March 13, 2026 | tomorrow at 25:00 | Friday week | the Friday after next
     the Friday before Christmas | 3 hours after Friday | tomorrow at 13am | the rest of this week | 4/5/2026
     two Sundays from now | tomorrow at 1530 | 7ish tomorrow | half seven tomorrow | 周一三五 | 明天下午三四点 | 过两天
+    July 4, 1776 | tomorrow 1800 | 1,000 days ago | one hundred and twenty days ago | in an hour and a quarter
+    in a day or two | a week on Friday | this time tomorrow | tomorrow at dawn | Thanksgiving Eve | Orthodox Easter
+    Tuesday of week 20 | the first Friday | on 15 at 8:00 | 明天这个点 | 从明天算起三天后 | 五月倒数第二天
     every Monday and Friday | 每周一和周三 | Friday mornings | the next 0 days
     每周五下午三点 | 周五之前 | 明天下午三点以后 | 截止到明天
     农历八月十五 | 今年春节 | 十月初一早上九点 | 两三天前 | 3到5天后

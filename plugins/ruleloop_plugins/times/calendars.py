@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 from typing import NamedTuple
 
 from dateutil.easter import easter
@@ -57,14 +58,21 @@ def place(phrase: Phrase, now: datetime, tense: int = 0) -> Span | None:
 
 def candidates(phrase: Phrase, now: datetime, around: datetime) -> list[Span]:
     """Every time near `around` that the phrase could mean, in order."""
-    spans: list[Span] = []
     with suppress(ValueError, OverflowError):  # beyond the calendar
         if phrase.window or (phrase.shift and (phrase.shift.seconds or not any(phrase.shift))):
             return _from_now(phrase, now)
-        for frame in _frames(phrase, now, around):
-            with suppress(ValueError):  # not in this frame: 29 February, or the wrong weekday
-                spans += _times(phrase, _days(phrase, frame))
-    return spans
+        return list(_on_the_calendar(phrase, now.date(), now.hour, around.date(), now.tzinfo))
+    return []
+
+
+@lru_cache(maxsize=4096)
+def _on_the_calendar(phrase: Phrase, today: date, hour: int, around: date, zone: tzinfo) -> tuple[Span, ...]:
+    """Users name the same few times all day, and nothing finer than the hour bears on these."""
+    spans: list[Span] = []
+    for frame in _frames(phrase, datetime.combine(today, time(hour), zone), datetime.combine(around, time(), zone)):
+        with suppress(ValueError):  # not in this frame: 29 February, or the wrong weekday
+            spans += _times(phrase, _days(phrase, frame))
+    return tuple(spans)
 
 
 def _pick(spans: list[Span], now: datetime, way: int) -> Span | None:
@@ -151,6 +159,8 @@ def _require(condition: object) -> None:
 def _days(phrase: Phrase, span: Span) -> Span:
     """Narrow a frame by each thing said of the date. What is said of a single day must be true of it."""
     _require(phrase.year is None or (phrase.year == span.start.year and span.grain in ("year", "day")))
+    if phrase.weekday is not None and span.grain == "week":
+        span = _frame("day", span.start, phrase.weekday)
     if phrase.months and span.grain == "year":
         first, count = phrase.months
         start = span.start.replace(month=first)
@@ -170,9 +180,7 @@ def _days(phrase: Phrase, span: Span) -> Span:
         span = _frame("day", span.end - DAY if phrase.day == -1 else span.start.replace(day=phrase.day))
     elif phrase.day is not None:
         _require(span.grain == "day" and span.start.day == phrase.day)
-    if phrase.weekday is not None and span.grain == "week":
-        span = _frame("day", span.start, phrase.weekday)
-    elif phrase.weekday is not None:
+    if phrase.weekday is not None:
         _require(span.grain == "day" and span.start.weekday() == phrase.weekday)
     elif phrase.weekend:
         _require(span.grain == "week")

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from ruleloop_plugins.times import digits
+from ruleloop_plugins.times import digits, holidays
 from ruleloop_plugins.times.phrases import (
     AFTERNOON,
     AM,
@@ -54,29 +54,10 @@ _PERIODS = {
     "早上|早晨|早间|清晨|清早|一大早|一早|上午|早|晨": MORNING,
     "中午|正午": MIDDAY,
     "下午|午后": AFTERNOON,
-    "傍晚": EVENING,
+    "傍晚|黄昏": EVENING,
     "晚上|晚间|夜里|夜间|夜晚|深夜|半夜|午夜|晚|夜": NIGHT,
 }
 _PARTS = {"初": "early", "上旬": "early", "中": "mid", "中旬": "mid", "底": "late", "末": "late", "下旬": "late"}
-_HOLIDAYS = {
-    "元旦节?": date(1, 1),
-    "(?<!七夕)情人节": date(2, 14),
-    "(?:三八)?妇女节": date(3, 8),
-    "植树节": date(3, 12),
-    "愚人节": date(4, 1),
-    "(?:五一)?劳动节": date(5, 1),
-    "(?:五四)?青年节": date(5, 4),
-    "(?:六一)?儿童节": date(6, 1),
-    "教师节": date(9, 10),
-    "国庆节": date(10, 1),
-    "双十一|双11|光棍节": date(11, 11),
-    "双十二|双12": date(12, 12),
-    "平安夜": date(12, 24),
-    "圣诞节": date(12, 25),
-    "母亲节": Phrase(months=(5, 1), nth=(2, 6, 0)),
-    "父亲节": Phrase(months=(6, 1), nth=(3, 6, 0)),
-    "感恩节": Phrase(months=(11, 1), nth=(4, 3, 0)),
-}
 
 NUMERAL = "零一二两三四五六七八九十"
 FRESH = rf"(?:(?<![\da-z#.第])(?=\d)|(?:(?<![{NUMERAL}百千万第几])|(?<=[周期拜][一二三四五六]))(?!\d))"
@@ -180,7 +161,7 @@ _RULES: tuple[Rule, ...] = (
     (r"(?<![说证表声聪])([昨今明]|(?<![以之目提])前(?=晚))([早晨晚夜])[上晨]?",
      lambda near, name: _period(name)._replace(relative=("day", _NEAR[near]))),
     (r"(?<![出发表体实])现在|此刻|(?:马上|立刻|立即)(?![就要])", lambda: NOW),
-    *((name, partial(Phrase._replace, holiday)) for name, holiday in _HOLIDAYS.items()),
+    *((name, partial(Phrase._replace, holiday)) for name, holiday in holidays.CHINESE.items()),
     (rf"(?:第({SMALL})|最后一)个{WEEK}{WEEKDAY}",
      lambda nth, name: Phrase(nth=(number(nth) if nth else -1, _weekday(name), 0))),
     (r"最后一天", lambda: Phrase(day=-1, weak=True)),
@@ -202,6 +183,7 @@ _RULES: tuple[Rule, ...] = (
     (r"([月年])(初|底|末)", lambda unit, part: Phrase(relative=(_UNITS[unit], 0), part=_PARTS[part])),
     (rf"(?:(?<=月)|(?<=月[的份 ]))({SMALL}) ?(?:[日号](?![线楼])|(?={TO}{SMALL}[日号]))",
      lambda day: date(None, number(day))),
+    (rf"^({SMALL}) ?号(?=[。.!]?$)", lambda day: date(None, number(day))),  # all of a message, so an answer
     (rf"{FRESH}(?!两)({SMALL})(?: ?(号(?=$|[^\w一-鿿]|[的是有和或在]))|[日号]{ALONE}|(?={TO}{SMALL}[日号]{ALONE}))",
      lambda day, label: Phrase(day=number(day), weak=bool(label) or None)),
     (rf"{digits.START}(\d\d?)[/.](\d\d?)(?:[日号]|(?= ?(?:{PERIOD}|\(?{WEEK})| \d\d?[:点]))", _date),
@@ -221,7 +203,8 @@ _RULES: tuple[Rule, ...] = (
 
 GRAMMAR = Grammar(
     rules=_RULES,
-    opening=r"(?=[\d一-鿿])",
+    opening=rf"(?=[\d{NUMERAL}半第农阴旧正腊冬闰初春除端元重收签付购过最近未接大前后去今明本昨现此马立情妇植愚劳青儿教国"
+    r"双光平圣母父感上中下这当周星礼月年底末凌早清午傍黄晚夜深]|[发到]货)",
     closing="",
     glue="的|在|从|大约|大概|那天|当天",
     to=TO,
@@ -233,13 +216,14 @@ GRAMMAR = Grammar(
         r"(?:每个?|每逢|每[天日周月年]的?|隔|除了|不是|截[止至][到于]?|直到|[早晚迟]于|最[迟晚早]|不到|超过|至少"
         r"|差.{1,3}|第.{1,3}[周天月]的?"
         r"|(?:北京|[美英法德中]国|美[东西]|纽约|伦敦|东京|日本|当地)时间|[当那同次翌][年月天日]的?|版本号?|比分|比例"
-        r"|[<>]=? ?|民国"
+        r"|[<>]=? ?|民国|算起"
         rf"|[{NUMERAL}\d]年|工作日)",
         r" ?[或及]?[以之][前后]|前(?![往台来去面])|后(?![台面悔])|起(?![床飞来])|开始(?![吗吧了的]|$)|为止|快乐|礼物"
-        r"|假期|期间|(?<=点)多(?![少久])|(?<=[点十])几"
+        r"|假期|期间|(?<=点)多(?![少久])|(?<=[点十])几|(?<=点) 半|的?倒数|算起|这个?点|差.{1,3}[分刻]"
         rf"|的?(?:第{SMALL}个?[周天月星礼]|最后|头|[前后] ?{COUNT}|工作日|[春夏秋冬][天季])|(?<=[周期拜])[初中]"
-        rf"|(?<=[周期拜].)[二三四五六日]|[{NUMERAL}]{{2}}点|的?(?:这个?时候|同期|每)|\(?(?:北京|当地)时间|》",
+        rf"|(?<=[周期拜].)[二三四五六日]|[{NUMERAL}]{{2}}点|{SMALL}点{SMALL}|的?(?:这个?时候|同期|每)|\(?(?:北京|当地)时间|》",
     ),
+    clause="(?<=.),|但|然后|所以|因为|或|和|的|了|改|换",
     moving="改|换|调|推迟|提前|挪",
     past="了(?!解)|(?<![不通超])过(?![来去])|已经|刚|(?:买|下|订|付|发|寄|收到|下单)的",
     future="将|会(?![议员])|要|预[约订计定]|提醒|安排|打算|准备|能|可以|叫",

@@ -31,7 +31,7 @@ def _stamp(year: str, _: str, month: str, day: str, hour: str | None, *rest: str
 RULES: tuple[Rule, ...] = (
     (
         rf"{START}(?<!\w-)({YEAR})(?P<a>[-/.])(\d\d?)(?P=a)(\d\d?)"
-        rf"(?:t(\d\d):(\d\d)(?::(\d\d)(?:\.\d{{1,9}})?)?(z|[+-]\d\d:?\d\d)?)?{END}(?!-(?!{YEAR}\D)\w)",
+        rf"(?:[t_](\d\d):(\d\d)(?::(\d\d)(?:\.\d{{1,9}})?)?(z|[+-]\d\d:?\d\d)?)?{END}(?!-(?!{YEAR}\D)\w)",
         _stamp,
     ),
     (

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from ruleloop_plugins.times import digits
+from ruleloop_plugins.times import digits, holidays
 from ruleloop_plugins.times.phrases import (
     AFTERNOON,
     AM,
@@ -31,39 +31,13 @@ _VALUES = {
     word: value
     for words in (_CARDINALS, _ORDINALS)
     for word, value in zip(words, [*range(1, 20), *range(20, 100, 10)], strict=False)
-} | {"a": 1, "an": 1, "couple": 2, "quarter": 15, "half": 30, "last": -1}
+} | {"a": 1, "an": 1, "quarter": 15, "half": 30, "last": -1}
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 _UNITS = {"mo": "month", "mi": "minute", "f": "fortnight", "y": "year", "w": "week", "d": "day", "h": "hour"}
 _PERIODS = {"morning": MORNING, "afternoon": AFTERNOON, "evening": EVENING, "night": NIGHT}
 _WAYS = {"this": 0, "current": 0, "last": PAST, "previous": PAST, "past": PAST}
 _PARTS = {"early": "early", "beginning": "early", "start": "early", "mid": "mid", "middle": "mid"}
-_HOLIDAYS = {
-    "new year'?s? eve": date(12, 31),
-    "new year(?:'?s(?: day)?|(?<!the new year))": date(1, 1),
-    "(?:st\\.? )?valentine'?s day": date(2, 14),
-    "(?:saint|st\\.?) patrick'?s day": date(3, 17),
-    "april fool'?s'? day": date(4, 1),
-    "earth day": date(4, 22),
-    "international workers'? day": date(5, 1),
-    "juneteenth": date(6, 19),
-    "independence day": date(7, 4),
-    "halloween": date(10, 31),
-    "veteran'?s'? day": date(11, 11),
-    "(?:christmas|xmas) eve": date(12, 24),
-    "(?:christmas|xmas)(?: day)?": date(12, 25),
-    "boxing day": date(12, 26),
-    "good friday": Phrase(easter=-2),
-    "easter monday": Phrase(easter=1),
-    "easter(?: sunday| day)?": Phrase(easter=0),
-    "(?:martin luther king(?: jr\\.?)?|mlk) day": Phrase(months=(1, 1), nth=(3, 0, 0)),
-    "memorial day": Phrase(months=(5, 1), nth=(-1, 0, 0)),
-    "father'?s'? day": Phrase(months=(6, 1), nth=(3, 6, 0)),
-    "labor day": Phrase(months=(9, 1), nth=(1, 0, 0)),
-    "thanksgiving(?: day)?": Phrase(months=(11, 1), nth=(4, 3, 0)),
-    "black friday": Phrase(months=(11, 1), nth=(4, 3, 1)),
-    "cyber monday": Phrase(months=(11, 1), nth=(4, 3, 4)),
-}
 
 
 def _any(words: list[str]) -> str:
@@ -76,12 +50,12 @@ def _after(words: str) -> str:
 
 ONES, TENS = _any(_CARDINALS[:9]), _any(_CARDINALS[19:])
 TEN_UP = rf"(?:{TENS}(?:[ -]{ONES})?|{_any(_CARDINALS[9:19])})\b"
-NUMBER = rf"(?:\d{{1,4}}|{TEN_UP}|{ONES}\b)"
+NUMBER = rf"(?:(?<!\d[.,])\d{{1,4}}|(?<!hundred )(?<!hundred and )(?<!thousand and )(?:{TEN_UP}|{ONES}\b))"
 ORDINAL = rf"(?:\d\d?(?:st|nd|rd|th)|(?:(?:twenty|thirty)[ -]?)?{_any(_ORDINALS)})\b"
 DAY = rf"(?:{ORDINAL}|\d\d?(?!\d)|{TEN_UP}|{ONES}\b)"
 HOUR = rf"(?:[01]?\d|2[0-4]|{_any(_CARDINALS[:12])})"
 MINUTE = rf"(?:{TEN_UP}|oh? {ONES})"
-MERIDIEM = r"(?:[ap]\. ?m\b\.?|[ap]m\b)"
+MERIDIEM = r"(?:[ap]\. ?m\b\.?|[ap] ?m\b)"
 MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
     r"|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
@@ -95,14 +69,15 @@ WHICH = r"(this|current|last|previous|next|following|(?:this )?(?:past|coming|up
 TO = r"(?: ?[-~] ?| (?:to|till?|until|through|thru) )"
 YEAR = rf"(?:{digits.YEAR}|'\d\d|(?:nineteen|twenty) {TEN_UP}|two thousand(?: (?:and )?(?:{TEN_UP}|{ONES}))?)"
 COUNTED = rf"(?:{UNIT}|people|persons|times|items|miles|km|dollars|euros|pounds|usd|eur|gbp|percent|points)\b"
-IN_YEAR = rf"(?:(?:, ?| of | in |[ /.-]| ,  ?)({YEAR})(?! {COUNTED}|[.:]\d))?"
+IN_YEAR = rf"(?:(?:, ?| of | in |[ /.-]| ,  ?)({YEAR})(?! {COUNTED}|\.\d|:\d\d(?!:\d\d:)))?"
 # What follows a number that counts nothing: "at 5 on Friday", but not "at 5 stores".
 ALONE = (
     r"(?= ?(?:$|[^\w\s%$€£/:.,'-]|[.,:](?!\d)|- |\n)| (?:at|on|in|to|or|and|but|so|if|for|with|from|till?|until"
     r"|through|around|between"
-    r"|please|pls|then|instead|sharp|i|we|you|it|is|was|works|would|will|when|because|that|this|next|last|today|tonight"
+    r"|please|pls|then|instead|sharp|i|we|you|it|is|was|works?|would|will|when|because|that|this|next|last|today|tonight"
     rf"|tomorrow|yesterday|{WEEKDAY})\b)"
 )
+NUMERAL = rf"(?:\d[\d.:/h-]{{0,12}}|(?:{_any(_CARDINALS)}|oh|hundred|thousand)\b)"
 ZONE = r"utc|gmt|[ecmp][sd]?t\b|bst|cest|cet|ist|jst|aest|hkt|sgt|(?<=[m\d] )(?:eastern|pacific|central)"
 NOT_CLOCK = rf"(?![:.]\d\d(?!\d)| ?{MERIDIEM}| o'?clock| {COUNTED}|%|,\d{{3}}(?!\d))"
 
@@ -148,7 +123,7 @@ def _which_weekday(which: str, name: str) -> Phrase:
 
 
 def _holiday(which: str | None, name: str, year: str | None) -> Phrase:
-    holiday = next(phrase for names, phrase in _HOLIDAYS.items() if re.fullmatch(names, name))
+    holiday = next(phrase for names, phrase in holidays.ENGLISH.items() if re.fullmatch(names, name))
     return _which(holiday, which)._replace(year=_year(year))
 
 
@@ -194,21 +169,26 @@ _DECOYS: tuple[Rule, ...] = (
     (rf"for {LENGTH},? (?:from|after|before)|(?:a|per|the following|the previous|the last(?! \w+ (?:of|in))) {WEEKDAY}",
      lambda: UNREADABLE),
     (rf"(?:in )?{LENGTH} since(?: the year)?|(?:the )?(?:last|past) {LENGTH} ago", lambda: UNREADABLE),
+    (rf"(?:the )?{_any(_ORDINALS[:5])} {WEEKDAY}(?! (?:of|in) )"
+     r"|(?<!for )(?<!times )(?<!once )a (?:week|fortnight)(?= (?:on|today|tomorrow))",
+     lambda: UNREADABLE),
     (ZONE, lambda: UNREADABLE),
     (r"the (?:following|previous) (?:week|month|year)", lambda: UNREADABLE),
 )  # fmt: skip
 _OFFSETS: tuple[Rule, ...] = (
-    (rf"(?:in )?({LENGTH}) (?:from now|hence)|in ({LENGTH})(?:'s?|s')?(?: time)?",
+    (rf"(?:in )?({LENGTH}) (?:from now|hence)|in (?:another )?({LENGTH})(?:'s?|s')?(?: time)?",
      lambda a, b: _length("shift", FUTURE, a or b)),
-    (rf"({LENGTH}) (?:ago(?: today)?|back)", partial(_length, "shift", PAST)),
-    (rf"({LENGTH}) later", partial(_length, "shift", FUTURE)),
+    (rf"({LENGTH}) (?:ago(?: today)?(?! yesterday| tomorrow)|back|earlier(?! than))", partial(_length, "shift", PAST)),
+    (rf"({LENGTH}) later(?! than)", partial(_length, "shift", FUTURE)),
     (r"(?:the )?day after (?:tomorrow|tmrw?)", lambda: _day(2)),
     (r"(?:the )?day before yesterday", lambda: _day(-2)),
     (r"(?:the )?(week|month|year) (after next|before last)(?! (?:week|month|year|\w+day))",
      lambda unit, side: Phrase(relative=(unit, 2 if side[0] == "a" else -2))),
     (rf"({LENGTH}) (?:after|from)(?! {HOUR}\b(?! (?:of )?{MONTH}|/))", partial(_length, "offset", FUTURE)),
-    (r"the day (after|before)", lambda side: _length("offset", FUTURE if side == "after" else PAST, "1 day")),
-    (rf"({LENGTH}) before", partial(_length, "offset", PAST)),
+    (r"(?:the )?day (after|following|before)",
+     lambda side: _length("offset", PAST if side[0] == "b" else FUTURE, "1 day")),
+    (rf"({LENGTH}) (?:before|prior to|earlier than|ago(?= yesterday| tomorrow))", partial(_length, "offset", PAST)),
+    (rf"({LENGTH}) later than", partial(_length, "offset", FUTURE)),
     (rf"(?:the )?(last|past|previous|next|coming|upcoming) ({LENGTH})",
      lambda which, words: _length("window", _way(which), words)),
     (r"(?:the last|(?:the )?past) (hour|day|week|month|year)(?! of)",
@@ -216,7 +196,8 @@ _OFFSETS: tuple[Rule, ...] = (
     (r"the next hour", lambda: _length("window", FUTURE, "1 hour")),
 )  # fmt: skip
 _CLOCKS: tuple[Rule, ...] = (
-    (rf"(half|(?:a )?quarter|{NUMBER}(?= min| past))(?: min(?:ute)?s?)? (past|to) ({HOUR})"
+    (rf"(half|(?:a )?quarter|{NUMBER}(?= min| past| after)|{_after('at')}(?:five|ten|twenty(?:[ -]five)?))"
+     rf"(?: min(?:ute)?s?)? (past|after|to|till?) ({HOUR})"
      rf"(?: ?({MERIDIEM})| o'?clock|{ALONE}|(?= in the))",
      _near_hour),
     (r"(\d\d?):(\d\d):(\d\d) ?([ap])\.?m",
@@ -225,24 +206,31 @@ _CLOCKS: tuple[Rule, ...] = (
      lambda h, m, words, half: _clock(h, m or words, half)),
     (rf"(?:{_after('at')}|(?=\d\d?:))({HOUR})(?::([0-5]\d))?([ap])", _clock),
     (rf"({HOUR}) ?o'? ?clock(?: ({MERIDIEM}))?", lambda hour, half: _clock(hour, None, half)),
-    (r"(?:12 )?(?:noon|midday)", lambda: Phrase(clock=(12,), meridiem=PM)),
+    (r"(?:12(?::00)? ?)?(?:noon(?:ish)?|midday)", lambda: Phrase(clock=(12,), meridiem=PM)),
     (r"(?:12 )?mid ?night", lambda: Phrase(clock=(12,), period=NIGHT)),
     (r"(?:the )?end of (?:the )?day|eod", lambda: Phrase(clock=(23, 59, 59))),
-    (rf"(?:the )?end of(?= (?:the )?(?:today|tomorrow|{WEEKDAY}))", lambda: Phrase(clock=(23, 59, 59))),
+    (rf"(?:the )?end of(?= (?:the )?(?:today|tomorrow|(?:this |next )?{WEEKDAY}))", lambda: Phrase(clock=(23, 59, 59))),
     (rf"{digits.START}({HOUR})(?:[:.]([0-5]\d))?(?=(?:{TO}| or | and ){HOUR}(?:[:.]\d\d)? ?(?:{MERIDIEM}|o'?clock))",
      _clock),
     (rf"{_after('from|between')}({HOUR})(?=(?:{TO}| and ){HOUR}(?::\d\d|{ALONE}))", partial(_clock, weak=True)),
     (rf"{digits.START}(?<!for )({HOUR})(?:[ -]({MINUTE}))?(?= in the {PERIOD}| at night)", _clock),
     (rf"(?:^|{_after('back|say|make it|is')})({HOUR})(?=,? (?:(?:this|tomorrow|yesterday) {PERIOD}|tonight))", _clock),
-    (rf"{_after('at')}({HOUR})(?:[ -]({MINUTE})(?: minutes)?)?{ALONE}", _clock),
+    (rf"{_after('at')}({HOUR})(?:[ -]({MINUTE}|[0-5]\d)(?: minutes)?)?{ALONE}", _clock),
+    (rf"{_after('morning|afternoon|evening|night|tonight')}({HOUR})(?=$|[.!?](?!\d))", _clock),
     (rf"{_after('at|around|about')}({HOUR})(?:\.([0-5]\d))?{ALONE}", partial(_clock, weak=True)),
     (rf"({_any(_CARDINALS[:12])})[ -]({MINUTE}){ALONE}", partial(_clock, weak=True)),
 )  # fmt: skip
 _DATES: tuple[Rule, ...] = (
-    (rf"(?:{WHICH} )?({'|'.join(_HOLIDAYS)}){IN_YEAR}", _holiday),
+    (rf"(?:{WHICH} )?({'|'.join(holidays.ENGLISH)}){IN_YEAR}", _holiday),
     (rf"({digits.YEAR})(?:, |[ /.-])({MONTH})(?:[ /.-]({DAY}){NOT_CLOCK})?",
      lambda year, month, day: _date(month, day, year)),
-    (rf"(\d\d?)[/-]?({MONTH})[/-]?(\d\d)(?![\d:])", lambda day, month, year: _date(month, day, year)),
+    (rf"({digits.YEAR})(?:, (?:the )?|[/.-])({DAY})(?: of |[ /.-])({MONTH})",
+     lambda year, day, month: _date(month, day, year)),
+    (rf"({WEEKDAY}) ({MONTH}) (\d\d?) (\d\d):(\d\d):(\d\d) ({digits.YEAR})",
+     lambda name, month, day, h, m, s, year:
+         _date(month, day, year)._replace(weekday=_weekday(name), clock=(int(h), int(m), int(s)), padded=True)),
+    (rf"{_after('on')}(\d\d?) ({MONTH}) (\d\d){ALONE}", lambda day, month, year: _date(month, day, year)),
+    (rf"(\d\d?)[/-]?({MONTH})[/-]?({digits.YEAR}|\d\d)(?![\d:])", lambda day, month, year: _date(month, day, year)),
     (rf"{digits.START}(?:the )?({DAY})(?: day of | of |[ /.-]?)({MONTH})(?!(?<=may) (?:be|have|not|i|we)\b"
      rf"| \d\d?{NOT_CLOCK}\b){IN_YEAR}",
      lambda day, month, year: _date(month, day, year)),
@@ -256,13 +244,18 @@ _DATES: tuple[Rule, ...] = (
      lambda day: date(None, number(day))),
     (rf"({WEEKDAY}),? (?:the )?({ORDINAL}|[123]\d(?!{TO}\d))(?! at night| in the| tonight){ALONE}(?! (?:to|or|and) \d)",
      lambda name, day: Phrase(weekday=_weekday(name), day=number(day))),
-    (rf"(?:{_after('on|since|from|for')}|^)the (?=\d|\w{{5,12}}th)({ORDINAL}){ALONE}",
+    (rf"(?:{_after('on|since|from|for')}|^)the (?=\d|twenty|thirty|\w{{5,12}}th)({ORDINAL}){ALONE}",
      lambda day: date(None, number(day))),
-    (rf"{_after('on')}(?:the (\d\d?)|(\d\d?)(?:st|nd|rd|th)){ALONE}", lambda a, b: date(None, int(a or b))),
+    (rf"(?:{_after('on')}|^(?=\d\w{{2,3}}[.!?]?$))(?:the (\d\d?)|(\d\d?)(?:st|nd|rd|th)){ALONE}",
+     lambda a, b: date(None, int(a or b))),
     (rf"(?:the |(?=\d))({ORDINAL})(?:{ALONE}|(?= {HOUR}(?::\d\d| ?{MERIDIEM})))",
      lambda day: Phrase(day=number(day), weak=True)),
-    (rf"{digits.START}(\d\d?)/(\d\d?), ({digits.YEAR})", digits.either_way),
-    (rf"(?:{_after('on|since')}|^(?=\d\d?/\d\d?\W?$)|(?=\d\d/\d\d))(?!24/7){digits.START}(\d\d?)/(\d\d?){ALONE}",
+    (rf"{digits.START}(\d\d?)/(\d\d?), ?({digits.YEAR})", digits.either_way),
+    (rf"(?:{_after('on')}|(?=[\d-]{{3,5}} at \d))(1[0-2]|0?[1-9])[.-](1[3-9]|2\d|3[01])"
+     rf"{ALONE}(?! (?:to|or|and) )",
+     digits.either_way),
+    (rf"(?:{_after('on|since')}|^(?=\d\d?/\d\d?\W?$)|(?=\d\d/\d\d|\d/(?:1[3-9]|[23]\d)[.!?]?$))"
+     rf"(?!24/7){digits.START}(\d\d?)/(\d\d?){ALONE}",
      digits.either_way),
     (rf"(?!24/7){digits.START}(\d\d?)/(\d\d?)(?:{ALONE}|(?={TO}\d\d?/| \d))",
      lambda a, b: digits.either_way(a, b)._replace(weak=True)),
@@ -286,7 +279,7 @@ _DATES: tuple[Rule, ...] = (
 )  # fmt: skip
 _NAMES: tuple[Rule, ...] = (
     (rf"(?:right |just )?now(?!(?<=from now)(?!{TO})| that|,? (?:i|we|what|how|it|my|the)\b)|at present"
-     r"|at the moment",
+     r"|at the moment|asap|as soon as possible",
      lambda: NOW),
     (r"today", lambda: _day(0)),
     (r"tomm?orr?ow|tmrw?", lambda: _day(1)),
@@ -298,7 +291,8 @@ _NAMES: tuple[Rule, ...] = (
     (rf"{WHICH} week(?:'s|,| on)? ({WEEKDAY})",
      lambda which, name: Phrase(relative=("week", _way(which)), weekday=_weekday(name))),
     (rf"{WHICH} ({WEEKDAY})", _which_weekday),
-    (rf"((?!sat\b|sun\b|wed\b|mon\b){WEEKDAY}|{_after('on')}{WEEKDAY})", lambda name: Phrase(weekday=_weekday(name))),
+    (rf"((?!sat\b|sun\b|wed\b|mon\b){WEEKDAY}|{_after('on')}{WEEKDAY}|^{WEEKDAY}(?=[.!?]?$))",
+     lambda name: Phrase(weekday=_weekday(name))),
     (rf"({WEEKDAY})(?=\.?,? (?:\d|{MONTH}|{PERIOD})|\)| at \d|{TO}{WEEKDAY}|$)",
      lambda name: Phrase(weekday=_weekday(name), weak=True)),
     (r"(?:the|(?:this )?(?:up)?coming) weekend", lambda: Phrase(weekend=True)),
@@ -306,17 +300,17 @@ _NAMES: tuple[Rule, ...] = (
     (rf"{WHICH} (?:calendar )?(week|month|quarter|year)", lambda which, unit: Phrase(relative=(unit, _way(which)))),
 )  # fmt: skip
 _OPENING = (
-    rf"\d|q\d|{'|'.join([*_CARDINALS, *_ORDINALS, *_MONTHS, *_WEEKDAYS, *_PERIODS, *_HOLIDAYS, ZONE])}"
+    rf"\d|q\d|{'|'.join([*_CARDINALS, *_ORDINALS, *_MONTHS, *_WEEKDAYS, *_PERIODS, *holidays.ENGLISH, ZONE])}"
     rf"|(?:an?|in|for|per|over|under|least|most|almost|nearly|of) "
-    rf"(?:an? |half |\d|{ONES}|{TEN_UP}|{UNIT}|{WEEKDAY}|now|quarter)"
-    r"|(?:i|we|you|they|he|she) (?:ma[yr]|sat|wed)|the |this|current|last|previous|next|following|past"
+    rf"(?:an? |half |another |\d|{ONES}|{TEN_UP}|{UNIT}|{WEEKDAY}|now|quarter)"
+    r"|(?:i|we|you|they|he|she) (?:ma[yr]|sat|wed)|this|current|last|previous|next|following|past"
     r"|coming|upcoming|half|quarter|day|week|month|year|noon|mid|end|eod|early|late|beginning|start"
-    r"|right now|just now|now|at (?:present|the moment)|to[dmn]|tmr|yesterday|good"
+    r"|right now|just now|asap|as soon|now|at (?:present|the moment)|to[dmn]|tmr|yesterday|good"
 )
 
 GRAMMAR = Grammar(
     rules=(*_DECOYS, *_OFFSETS, *_DATES, *_CLOCKS, *_NAMES),
-    opening=rf"(?<![a-z0-9])(?={_OPENING})",
+    opening=rf"\b(?! )(?=(?:the )?(?:{_OPENING}))",
     closing=r"(?:(?<![a-z0-9])|(?![a-z0-9]))",
     glue=r"(?:at|on|of|in|the|around|about|from|between|for|sometime)\b"
     r"|(?<=\b(?:mon|tue|wed|thu|fri|sat|sun))\.|(?<=mid)-",
@@ -331,12 +325,16 @@ GRAMMAR = Grammar(
     spoilers=(
         r"\b(?:before|after|by|till?|until|than|within|every|each|other|except|not|prior to|up to|as (?:early|late) as"
         r"|starting(?: from)?|beginning|as of|early|earlier|late|later|mid|next|last|previous|following|past|coming"
-        r"|that|same|lunar|chinese|fiscal|school|financial"
+        r"|that|same|lunar|chinese|orthodox|canadian|indian|mexican|fiscal|school|financial"
+        r"|(?:this|same) time|first thing"
         r"|(?:end|start|beginning|middle|rest|half|part|ahead|week|weekend|days?|weeks|months?|quarter|eve) of"
         r"|week (?:commencing|ending)|w/c"
         r"|happy|merry|version|ver|v|no\.|ratio|score|size|verse|chapter|hundred|thousand|ash|palm|maundy|shrove|holy"
         r")[ -](?:(?:on|in|the|year|around|about) ){0,2}|\b(?:to |half |\d\d?-)(?:\d\d?|"
-        rf"{_any(_CARDINALS[:12])}) |\dish |[<>]=? ?",
+        rf"{_any(_CARDINALS[:12])}) |\dish |[<>]=? ?"
+        rf"|\b(?:back|at|around|about|say) {NUMERAL}(?: {NUMERAL})? (?:on )?(?!at)"
+        r"|(?:decades?|century|centuries|quarters?) (?:and|of) "
+        r"|\b(?:on \d\d?,|(?:on \d\d?|\d\d?[./-]\d\d?|20\d{6}) at) |\bweek \d\d?,? (?:on )?",
         r" (?:or|and) (?:later|earlier|after|before|so)\b| (?:onwards?|at the (?:latest|earliest)|to date"
         rf"|week(?:end)?\b|after next|before last|every|each|daily|{PERIOD}s)"
         r"|(?<=day)(?<!today)(?<!yesterday) (?:before|after)\b"
@@ -346,9 +344,14 @@ GRAMMAR = Grammar(
         r"|(?:(?<=week)|(?<=month)|(?<=year)|(?<=days)|(?<=weeks)|(?<=months)|(?<=hours)|(?<=quarter)) "
         r"(?:of|after|before|from|since|prior)\b"
         rf"|(?<=[a-z]) (?:before|after|by|till?|until|at|@) ?\d| \d\d?(?:ish|h)| (?:early|late) {PERIOD}"
-        rf"|,? \d\d?{TO}\d\d?{ALONE}|(?<=day) \d\d?\.\d| of \d\d\b"
+        rf"|,? \d\d?{TO}\d\d?{ALONE}|(?<=day) \d\d?\.\d| of (?:\d\d|(?:the )?week)\b| eve\b|[/:_]\d"
+        rf"|,? (?:(?:at|around|about|of|in) )?{NUMERAL}(?:[ -]{NUMERAL}){{0,3}}(?:ish)?(?:$|[.!?](?!\d))"
+        rf"| (?:and (?:a half|a quarter|{NUMBER} min)|or two\b|\d\d?[ap]\b)"
+        r"|,? (?:(?:at|around|about) )?(?:the )?(?:(?:this|same) time|half"
+        r"|lunch ?time|dinner ?time|dawn|dusk|sunrise|sunset|cob|(?:end|close) of business|first thing)\b"
         r"| (?:gifts?|presents?|cards?|trees?|sales?|eggs?|costumes?|deals?|lights)\b",
     ),
+    clause=r"(?<=\w\w),|\b(?:and|but|or|so|because|since|when|while|then|if|that|which|to|for|from|of|about)\b|'s\b",
     moving=r"\b(?:mov|chang|reschedul|postpon|switch|push|shift)(?:e|es|ed|ing)?\b",
     past=r"\b(?:was|were|did|had|ago|been|went|came|got|made|bought|paid|sent|took|left|met|saw|said|told|lost|spent"
     r"|gave|born|spoke|withdrew|(?<!be )(?<!the )(?<!my )(?<!our )(?<!their )(?<!\ba )(?<!\ban )"

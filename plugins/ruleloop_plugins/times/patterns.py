@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from itertools import pairwise
 
@@ -19,14 +19,15 @@ class Patterns:
         makers: list[Callable[..., Phrase | None]] = []
         languages = []
         tables = [(each.opening, each.rules, each.closing) for each in grammars]
-        for opening, rules, closing in (*tables, (r"(?=\d)", digits.RULES, "")):
-            named = "|".join(f"(?P<rule{len(makers) + n}>{source})" for n, (source, _) in enumerate(rules))
+        for opening, rules, closing in (*tables, (r"\b(?=\d)", digits.RULES, "")):
+            # The group that names a rule comes last, since opening a group costs more than ruling most rules out.
+            named = "|".join(f"(?:{source})(?P<rule{len(makers) + n}>)" for n, (source, _) in enumerate(rules))
             languages.append(f"{opening}(?:{named}){closing}")
             makers += [make for _, make in rules]
         self.piece = _any(languages)
-        groups = [self.piece.groupindex[f"rule{n}"] for n in range(len(makers))] + [self.piece.groups + 1]
+        groups = [0] + [self.piece.groupindex[f"rule{n}"] for n in range(len(makers))]
         self._rules = {
-            own: (make, slice(own, end - 1)) for make, (own, end) in zip(makers, pairwise(groups), strict=True)
+            own: (make, slice(last, own - 1)) for make, (last, own) in zip(makers, pairwise(groups), strict=True)
         }
 
         self.glue = _any((each.glue for each in grammars), "(?:[ ,()@]|{}){{0,10}}")
@@ -39,6 +40,7 @@ class Patterns:
         self.since_after = _any(each.since[1] for each in grammars)
         self.spoiler_before = _any((each.spoilers[0] for each in grammars), r"(?:{})\Z")
         self.spoiler_after = _any(each.spoilers[1] for each in grammars)
+        self.clause = _any(each.clause for each in grammars)
         self.moving = _any(each.moving for each in grammars)
         self.cue = _any(
             ["(?P<past>" + "|".join(each.past for each in grammars) + ")", *(each.future for each in grammars)]
@@ -48,7 +50,12 @@ class Patterns:
         """What a match of `piece` says, if anything."""
         assert piece.lastindex
         make, groups = self._rules[piece.lastindex]
-        return make(*piece.groups()[groups])
+        return _made(make, piece.groups()[groups])
+
+
+@lru_cache(maxsize=4096)
+def _made(make: Callable[..., Phrase | None], groups: tuple[str | None, ...]) -> Phrase | None:
+    return make(*groups)
 
 
 @cache

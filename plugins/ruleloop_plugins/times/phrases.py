@@ -1,6 +1,7 @@
 """What words say about a time, in no particular language and before any calendar is consulted."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 
@@ -74,6 +75,7 @@ class Grammar(NamedTuple):
     between: tuple[str, str]  # before or after a range whose ends are joined by `also`
     since: tuple[str, str]  # before or after the start of a range that ends now
     spoilers: tuple[str, str]  # before or after a phrase, changing its meaning in a way that is not read
+    clause: str  # between two phrases, putting them in different clauses
     moving: str  # earlier in the sentence, making "from A to B" two times
     past: str
     future: str
@@ -112,6 +114,7 @@ def full_year(year: int) -> int:
     return year if year >= 100 else year + (2000 if year < 40 else 1900)
 
 
+@lru_cache(maxsize=4096)
 def merge(first: Phrase, second: Phrase) -> Phrase | None:
     """Both as one phrase, unless they disagree."""
     ours, theirs = first.said(), second.said()
@@ -133,6 +136,19 @@ def levels(phrase: Phrase) -> list[int]:
     """The levels at which it says something, from 0 (which year, or how far from now) to 4 (the clock)."""
     said = phrase.said()
     return [level for level, names in enumerate(_LEVELS) if not said.keys().isdisjoint(names)] or [0]
+
+
+def lies_within(part: Phrase, whole: Phrase) -> bool:
+    """Whether `whole` names just what `part` leaves open: the day of a clock time, or the week of a weekday."""
+    unit = whole.relative[0] if whole.relative else "year" if whole.year else None
+    if whole.clock or whole.window or whole.offset or UNREADABLE in (part, whole):
+        return False
+    level, finest = levels(part)[0], levels(whole)[-1]
+    if level > 2:
+        return level > finest and (finest > 1 or unit == "day" or bool(whole.shift and any(whole.shift[:2])))
+    if level == 2 and (part.day or part.nth):
+        return finest == 1 or (finest == 0 and unit == "month")
+    return finest == 0 and (level, unit) in ((1, "year"), (2, "week"))
 
 
 def inherit(phrase: Phrase, neighbour: Phrase) -> Phrase:

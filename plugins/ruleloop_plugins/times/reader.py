@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 from ruleloop_plugins.times.calendars import Span, candidates, place
 from ruleloop_plugins.times.patterns import Patterns, patterns_for
-from ruleloop_plugins.times.phrases import FUTURE, PAST, UNREADABLE, Phrase, date, inherit, levels, merge
+from ruleloop_plugins.times.phrases import FUTURE, PAST, UNREADABLE, Phrase, date, inherit, levels, lies_within, merge
 
 # How far the words that bear on a phrase are looked for. The bounds keep reading linear.
 _BESIDE, _SENTENCE = 32, 80
@@ -47,7 +48,7 @@ class _Reader:
     in_english: bool
 
     def readings(self) -> Iterator[Reading]:
-        mentions = self.mentions()
+        mentions = self.completed(self.mentions())
         position = 0
         while position < len(mentions):
             first, second = mentions[position], mentions[position + 1 : position + 2]
@@ -94,7 +95,7 @@ class _Reader:
         if not (piece.phrase.clock or piece.phrase.day):
             return None
         link = self.patterns.to.match(self.text, piece.end) or self.patterns.also.match(self.text, piece.end)
-        if not link or link[0].strip() in (",", "/"):
+        if not link or link[0].strip() in (",", "/", ", the"):
             return None
         other = self.patterns.piece.match(self.text, link.end())
         for pattern, make in self.patterns.bare_numbers:
@@ -102,6 +103,8 @@ class _Reader:
             if match and not (other and other.end() > match.end()):
                 phrase = make(*match.groups())._replace(weak=piece.phrase.weak)
                 if piece.phrase.clock and phrase.day:
+                    if not match[0].isdigit():
+                        return None
                     phrase = Phrase(clock=(phrase.day,), weak=phrase.weak)
                 elif phrase.year:  # "March 3-5, 2027"
                     phrase = phrase._replace(months=piece.phrase.months)
@@ -117,12 +120,41 @@ class _Reader:
                 mentions.append(piece)
         return mentions
 
+    def completed(self, mentions: list[Mention]) -> list[Mention]:
+        """In "tomorrow I will be back at 5pm", the 5pm is tomorrow's, though other words stand between them."""
+        result = list(mentions)
+        for position, (first, second) in enumerate(pairwise(mentions)):
+            gap = self.text[first.end : second.start]
+            linked = self.patterns.to.fullmatch(gap) or self.patterns.also.fullmatch(gap)
+            if linked or len(gap) > _SENTENCE or _SENTENCE_END.search(gap):
+                continue
+            for at, part, whole in ((position, first, second), (position + 1, second, first)):
+                if lies_within(part.phrase, whole.phrase):
+                    result[at] = result[at]._replace(phrase=self.within(result[at], whole, gap))
+        return result
+
+    def within(self, part: Mention, whole: Mention, gap: str) -> Phrase:
+        """Across a clause, the two may or may not go together. Then only a reading that holds either way is given."""
+        if part.phrase.weak or whole.phrase.weak:
+            return part.phrase
+        merged = merge(whole.phrase, part.phrase)
+        if merged and not (self.patterns.clause.search(gap) or self.spoilt(whole.start, whole.end)):
+            return merged
+        tense = self.tense(part.start, part.end)
+        alone, frame = place(part.phrase, self.now, tense), place(whole.phrase, self.now, tense)
+        if not (alone and frame):
+            return UNREADABLE
+        moved_on = frame.end <= self.now and tense == FUTURE  # "I ordered last week, and will collect on Friday"
+        return part.phrase if moved_on or frame.start <= alone.start < frame.end else UNREADABLE
+
     def joined(self, last: Mention, piece: Mention) -> Phrase | None:
         """What they say together, or None if they are two times."""
         gap = self.text[last.end : piece.start]
         dashed = gap.strip(" )") == "-" and piece.phrase.clock and not last.phrase.clock  # "Friday - 3pm"
         if not (dashed or self.patterns.glue.fullmatch(self.text, last.end, piece.start)):
             return None
+        if piece.phrase.offset and "," in gap:
+            return None  # "March 5, two days after me"
         merged = merge(last.phrase, piece.phrase)
         if not merged:
             return None if "," in gap or piece.phrase.weak or last.phrase.weak else UNREADABLE

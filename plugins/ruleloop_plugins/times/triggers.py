@@ -15,7 +15,7 @@ _FOLDS = str.maketrans(
 _WORDS = re.compile("[a-z]+").findall
 _ENGLISH = frozenset(
     """now present moment today tonight tonite tomorrow tomorow tommorow tommorrow tmr tmrw yesterday ago later noon
-    midday midnight morning afternoon evening night clock oclock pm eod half quarter past hence
+    midday midnight morning afternoon evening night clock oclock pm eod half quarter past hence asap soon
     second seconds sec secs minute minutes min mins hour hours hr hrs day days week weeks weekend fortnight fortnights
     month months year years monday tuesday wednesday thursday friday saturday sunday mon tue tues wed weds thu thur
     thurs fri sat sun january february march april may june july august september october november december jan feb
