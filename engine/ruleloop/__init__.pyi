@@ -1,3 +1,4 @@
+from . import cache as cache
 from . import limits as limits
 from .actions import Action as Action
 from .actions import ArgumentError as ArgumentError
@@ -5,6 +6,7 @@ from .actions import Call as Call
 from .actions import Operation as Operation
 from .actions import Signature as Signature
 from .actions import action as action
+from .cache import cache_folder as cache_folder
 from .diagnostics import Diagnostic as Diagnostic
 from .diagnostics import Problem as Problem
 from .diagnostics import ProblemError as ProblemError
@@ -36,12 +38,11 @@ from .routers import Router as Router
 from .routers import RouteRequest as RouteRequest
 from .routers import RouterFactory as RouterFactory
 from .routers import RouteSummary as RouteSummary
-from .ruleset import cache as cache
-from .ruleset.cache import cache_folder as cache_folder
 from .ruleset.load import load as load
 from .ruleset.model import Ruleset as Ruleset
 from .runtime.agent import Agent as Agent
 from .runtime.entries import Turn as Turn
+from .runtime.later import send_later as send_later
 from .runtime.logs import warn as warn
 from .secrets import Secret as Secret
 from .secrets import check_host as check_host

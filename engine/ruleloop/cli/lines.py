@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import sys
 from codecs import BOM_UTF8
-from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
 from threading import Thread
-from typing import Annotated, Any, BinaryIO, NoReturn
+from typing import Annotated, Any, BinaryIO
 
 import typer
 
 from ruleloop import limits
 from ruleloop.errors import MessageError
+from ruleloop.objects import read_object
 
 STDIN = "-"
 
@@ -43,20 +41,7 @@ class Line:
             raise MessageError("This line is not UTF-8. Save the file with that encoding.") from None
 
     def json(self) -> dict[str, Any]:
-        try:
-            value = _decode(self.text())
-        except json.JSONDecodeError as error:
-            cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-            raise MessageError(f"This line is not JSON: {cause}. Write one whole object on each line.") from None
-        except (ValueError, ArithmeticError):
-            raise MessageError("A number on this line is too big.") from None
-        except RecursionError:
-            _refuse_depth()
-        if not isinstance(value, dict):
-            raise MessageError('This line is not a JSON object. Write it as {"name": value}.')
-        if self.content.count(b"[") + self.content.count(b"{") > limits.NESTING:
-            _check_depth(value)
-        return value
+        return read_object(self.text(), "This line")
 
 
 def read_lines(file: str) -> Iterator[Line]:
@@ -117,30 +102,3 @@ def _next_in_thread(arrivals: Iterator[list[Line]]) -> asyncio.Future[list[Line]
 
     Thread(target=read, daemon=True).start()
     return asyncio.wrap_future(future)
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(value := dict(pairs)) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise MessageError(f'This line has the key "{key[:100]}" twice. Remove one.')
-    return value
-
-
-def _refuse_constant(constant: str) -> NoReturn:
-    raise MessageError(f"This line has {constant}, which is not a number. Write null for a missing value.")
-
-
-def _refuse_depth() -> NoReturn:
-    raise MessageError(f"This line is nested deeper than the limit of {limits.NESTING} levels.")
-
-
-def _check_depth(value: dict[str, Any]) -> None:
-    level: list[Any] = [value]
-    for _ in range(limits.NESTING):
-        parts = (part for whole in level for part in (whole.values() if isinstance(whole, dict) else whole))
-        level = [part for part in parts if isinstance(part, dict | list)]
-    if level:
-        _refuse_depth()
-
-
-_decode = json.JSONDecoder(parse_float=Decimal, parse_constant=_refuse_constant, object_pairs_hook=_object).decode

@@ -12,7 +12,6 @@ import typer
 
 from ruleloop.cli.options import SessionName, Setup
 from ruleloop.cli.printing import note, show_json
-from ruleloop.diagnostics import RulesetError
 from ruleloop.ruleset.durations import seconds
 from ruleloop.runtime.agent import Agent
 from ruleloop.runtime.messages import read_name
@@ -68,12 +67,6 @@ async def _agent(setup: Setup, session: str, part: str | None, path: Path | None
     read_name(part, "--task or --call")
     async with setup.open_store() as store:
         version = await latest_version(store, session)
-    if path:
-        rules = setup.load(path)
-    else:
-        try:
-            rules = version.with_plugins(setup.registry)
-        except RulesetError:
-            rules = version.without_plugins(setup.registry)  # Most requests call no tool.
+    rules = setup.load(path) if path else version.for_operating(setup.registry)
     async with Agent(rules, setup.store, timers=False) as agent:
         yield agent

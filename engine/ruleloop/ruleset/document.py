@@ -16,7 +16,7 @@ from ruleloop.ruleset.reading import DataPath, read_yaml
 from ruleloop.ruleset.report import Report
 from ruleloop.ruleset.schema import INCLUDED_FILE, RULESET
 
-_NAMED_SECTIONS = ("fields", "filters", "knowledge", "tools", "documents", "routes", "breakers")
+_NAMED_SECTIONS = ("fields", "filters", "knowledge", "tools", "documents", "entities", "models", "routes", "breakers")
 
 
 def read_document(files: Files, main: str, report: Report) -> Node:

@@ -10,13 +10,13 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
+from ruleloop import cache as disk
 from ruleloop.diagnostics import Place, Problem, ProblemError
 from ruleloop.files import Files
 from ruleloop.language import Scope, Template, common_type, compile_condition, compile_expression, compile_template
 from ruleloop.rules.fast import Plan, build_index, make_plans
 from ruleloop.rules.policies import POLICIES
 from ruleloop.rules.tables import Hit, Rule, Rules, Table
-from ruleloop.ruleset import cache as disk
 from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.report import Report
 

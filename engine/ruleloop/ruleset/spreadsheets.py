@@ -13,10 +13,10 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
+from ruleloop import cache
 from ruleloop.diagnostics import Place, Problem, did_you_mean
 from ruleloop.files import Files, join
 from ruleloop.language import Scope, Type, choice_type
-from ruleloop.ruleset import cache
 from ruleloop.ruleset.knowledge import WORTH_CACHING, WrittenRule, described_types
 from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.report import Report

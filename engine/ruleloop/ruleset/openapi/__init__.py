@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ruleloop import cache
 from ruleloop.actions import Operation
 from ruleloop.diagnostics import ProblemError
 from ruleloop.files import Files
-from ruleloop.ruleset import cache
 
 
 def read_operation(files: Files, path: str, name: str) -> Operation:

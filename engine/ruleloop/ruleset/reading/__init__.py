@@ -10,9 +10,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from ruleloop import cache
 from ruleloop.diagnostics import Place, ProblemError
 from ruleloop.files import Files
-from ruleloop.ruleset import cache
 from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.reading.drafts import DataPath, Source
 from ruleloop.ruleset.reading.vocabulary import Schema

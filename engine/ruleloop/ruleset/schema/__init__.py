@@ -10,23 +10,15 @@ import json
 
 from ruleloop.ruleset.reading.vocabulary import (
     BOOLEAN,
-    CODE,
-    DURATION,
     INTEGER,
-    JSON,
     SENTENCE,
-    TEXT,
-    VALUE,
     Schema,
-    at_least,
     either,
     entries,
     hinted,
     list_of,
     map_of,
-    one_of,
     record,
-    ref,
     shorthand,
     some,
 )

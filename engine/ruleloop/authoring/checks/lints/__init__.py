@@ -4,6 +4,7 @@ from ruleloop.authoring.checks.lints import (
     blocked_reply,
     conflicting_rules,
     endless_loop,
+    masked_label,
     never_true,
     shadowed_keyword,
     table_gap,
@@ -28,4 +29,5 @@ LINTS = (
     blocked_reply.LINT,
     unconfirmed_side_effect.LINT,
     weak_requirement.LINT,
+    masked_label.LINT,
 )

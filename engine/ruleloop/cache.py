@@ -79,5 +79,5 @@ def _checksum(content: bytes) -> bytes:
 @cache
 def _engine_version() -> bytes:
     """A digest of the engine's source, since a checkout changes without a new version number."""
-    sources = sorted(Path(__file__).parents[1].rglob("[!.]*.py"))
+    sources = sorted(Path(__file__).parent.rglob("[!.]*.py"))
     return sha256(b"".join(source.read_bytes() for source in sources)).digest()

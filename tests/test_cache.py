@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from ruleloop import cache
 from ruleloop.files import Stored
-from ruleloop.ruleset import cache
 from ruleloop.ruleset.document import read_document
 from ruleloop.ruleset.report import Report
 
