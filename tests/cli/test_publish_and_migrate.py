@@ -7,6 +7,7 @@ from ruleloop.registry import Registry
 from ruleloop.runtime.later import send_later
 from ruleloop.runtime.publishing import load_published, published_digest
 from ruleloop.runtime.storage import open_store
+from ruleloop.runtime.versions import latest_version
 
 RULES = """
 ruleloop: 1
@@ -73,6 +74,17 @@ def test_editions_carry_their_data_files_and_roll_back(cli, write, tmp_path, kin
     assert with_store(url, lambda store: published_digest(store, "shop")) == listed.lines[1]["digest"]
 
 
+def test_an_operator_has_the_data_files_of_a_published_ruleset(cli, tmp_path):
+    async def start(store):
+        async with Agent(await load_published(store, "shop", Registry()), OLD) as agent:
+            await agent.send("pay", session="s")
+        return await latest_version(store, "s")
+
+    cli("publish", ".", "--store", OLD)
+    (tmp_path / "prices.csv").unlink()
+    assert with_store(OLD, start).for_operating(Registry()).tools["find"].action
+
+
 def test_what_cannot_be_published_or_rolled_back_changes_nothing(cli, write):
     cli("publish", ".")
     write("warned.yaml", RULES.replace("fields:", "fields:\n  unused: string"))
@@ -112,6 +124,7 @@ def test_a_store_moves_to_postgres_and_back_with_its_conversations(cli, postgres
 
 
 def test_what_cannot_be_migrated_says_why(cli, postgres_url):
+    cli("run", ".", "price", "--store", postgres_url)
     with_store(postgres_url, lambda store: send_later(store, "shop", {"text": "price"}, None))
     for source, why in [(OLD, "There is no store"), (NEW, "the same store"), (postgres_url, "1 are waiting")]:
         ran = cli("migrate", source, NEW)

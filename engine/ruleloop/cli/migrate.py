@@ -29,6 +29,6 @@ async def migrate(
     async with replace(setup, named_store=source).open_store() as old, open_store(target, setup.registry) as new:
         copied = await copy_store(old, new)
     if copied is None:
-        show("This store was copied there before. Nothing has changed.")
+        show("This store was copied there before, so nothing was copied now.")
     else:
         show(f"Copied: {', '.join(f'{noun} {copied[kind]:,}' for kind, noun in _NOUNS.items())}.")

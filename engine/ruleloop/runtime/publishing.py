@@ -95,15 +95,22 @@ async def published_digest(store: Store, name: str) -> str | None:
     return live.digest if live else None
 
 
-async def load_published(store: Store, name: str, registry: Registry) -> Ruleset:
-    """The live edition. Its `documents` are looked for in the working folder."""
+async def live_bundle(store: Store, name: str) -> Bundle | None:
     digest = await published_digest(store, name)
     if digest is None:
-        raise not_published(name)
+        return None
     packed = await store.get(f"bundle:{digest}")
     if packed is None:
         raise StoreError(f'The store has lost the files of "{name}". Publish another edition.')
-    return await asyncio.to_thread(msgpack.decode(zlib.decompress(packed), type=Bundle).load, registry)
+    return msgpack.decode(zlib.decompress(packed), type=Bundle)
+
+
+async def load_published(store: Store, name: str, registry: Registry) -> Ruleset:
+    """The live edition. Its `documents` are looked for in the working folder."""
+    files = await live_bundle(store, name)
+    if files is None:
+        raise not_published(name)
+    return await asyncio.to_thread(files.load, registry)
 
 
 def not_published(name: str) -> RuleloopError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from pathlib import Path
 
-from msgspec import Raw, Struct, json
+from msgspec import Raw, Struct, json, structs
 
 from ruleloop.actions import Signature
 from ruleloop.diagnostics import RulesetError
@@ -15,6 +15,7 @@ from ruleloop.registry import Registry
 from ruleloop.ruleset.load import compile_ruleset
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.codec import decode, encode
+from ruleloop.runtime.publishing import live_bundle
 from ruleloop.runtime.recordings import no_such_session
 from ruleloop.stores import Store
 
@@ -58,7 +59,7 @@ async def keep_version(store: Store, rules: Ruleset) -> None:
         tools = {name: [each.parameters, each.returns, each.repeatable] for name, each in signatures.items()}
         version = Version(str(rules.folder.absolute()), dict(rules.sources), encode(tools))
         await store.put(f"version:{rules.digest}", zlib.compress(json.encode(version), 1))
-    if await store.get(f"latest:{rules.name}") != rules.digest.encode():
+    if await latest_digest(store, rules.name) != rules.digest:
         await store.put(f"latest:{rules.name}", rules.digest.encode())
 
 
@@ -74,5 +75,13 @@ async def latest_version(store: Store, session: str) -> Version:
     summary = await store.summary(session)
     if summary is None:
         raise no_such_session(session)
-    name = summary.ruleset
-    return await find_version(store, (await store.get(f"latest:{name}") or b"").decode())
+    version = await find_version(store, await latest_digest(store, summary.ruleset) or "")
+    published = await live_bundle(store, summary.ruleset)
+    if published and version.sources.items() <= published.files.items():  # Its data files are in no folder.
+        return structs.replace(version, sources={**version.sources, **published.files})
+    return version
+
+
+async def latest_digest(store: Store, name: str) -> str | None:
+    kept = await store.get(f"latest:{name}")
+    return kept.decode() if kept else None

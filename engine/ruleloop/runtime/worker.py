@@ -58,10 +58,10 @@ async def _finish(tasks: list[asyncio.Task[None]]) -> None:
 
 
 async def _answer(agent: Agent, payload: bytes) -> None:
-    message, after = read_queued(payload)
-    about = {"component": "worker", "session": message["session"], "message": message["id"]}
+    message = read_queued(payload)
+    about = {"component": "worker", "session": message.session, "message": message.id}
     try:
-        await agent.receive_queued(message, after)
+        await agent._visit(message.session, lambda visit: visit.answer(message, None, message.after))
     except MessageError:
         # It would be refused again, and hold up its session. The reason may quote the message.
         warn("queued message was refused", **about)

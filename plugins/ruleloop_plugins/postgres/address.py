@@ -11,7 +11,7 @@ from ruleloop import StoreError
 
 _LEASE = "lease_seconds="
 # Without these, a server that vanishes from the network is waited for for a quarter of an hour.
-_DEFAULTS = {"application_name": "ruleloop", "connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 20_000}
+_DEFAULTS = conninfo_to_dict("application_name=ruleloop connect_timeout=10 keepalives_idle=10 tcp_user_timeout=20000")
 
 
 @dataclass(frozen=True)

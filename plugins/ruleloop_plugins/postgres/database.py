@@ -146,7 +146,7 @@ async def insist_on_safety(connection: Connection) -> None:
 async def fetch(connection: Connection, query: LiteralString, *parameters: object) -> list[Row]:
     """A list goes as JSON."""
     cursor = await connection.execute(query, [escaped(parameter) for parameter in parameters] or None)
-    return unescaped(await cursor.fetchall()) if cursor.rownumber is not None else []  # type: ignore[no-any-return]
+    return unescaped(await cursor.fetchall()) if cursor.rownumber is not None else []
 
 
 def escaped(value: object) -> object:

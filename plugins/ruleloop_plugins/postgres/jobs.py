@@ -39,10 +39,11 @@ class _Connector(PsycopgConnector):
     async def execute_query_async(self, query: LiteralString, **arguments: Any) -> None:
         while True:
             try:
-                return await super().execute_query_async(query, **arguments)
+                await super().execute_query_async(query, **arguments)
+                return
             except ConnectorException as error:
                 if isinstance(error.__cause__, psycopg.errors.RaiseException):
-                    return None  # The job was erased, or another worker has dealt with it.
+                    return  # The job was erased, or another worker has dealt with it.
                 if not will_pass(error.__cause__):
                     raise
             await asyncio.sleep(_POLL_SECONDS)

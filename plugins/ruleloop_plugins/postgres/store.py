@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ruleloop_plugins.postgres.jobs import Jobs
 
 _MOST = 2**62
-_PRUNE_SESSIONS = 500
+_PRUNE_SESSIONS = 200
 _DUE = """
     SELECT * FROM sessions WHERE ruleset = %s AND due <= %s
     AND (SELECT bool_or(is_alive(holder)) FROM leases WHERE leases.session = sessions.session) IS NOT TRUE
@@ -29,23 +29,6 @@ _BELONGINGS = """
     SELECT key, value FROM belongings, (VALUES (%s::text)) given (prefix)
     WHERE owner = %s AND left(key, 100) BETWEEN left(prefix, 100) AND left(prefix, 100) || chr(1114111)
     AND starts_with(key, prefix)"""
-# The last old snapshot of a session that stays is the state that its next turn started from.
-_PRUNE = """
-    WITH given (after, before, size, prefix) AS (VALUES (%s::text, %s::float8, %s::integer, %s::text)),
-    page AS (
-        SELECT session FROM sessions WHERE session > (SELECT after FROM given)
-        ORDER BY session LIMIT (SELECT size FROM given)),
-    ended AS (
-        DELETE FROM sessions USING given WHERE session IN (TABLE page) AND updated < before
-        AND needed_until < seconds_now() AND NOT EXISTS (SELECT FROM leases WHERE leases.session = sessions.session)
-        RETURNING session),
-    owned AS (DELETE FROM belongings WHERE owner = ANY (ARRAY(SELECT prefix || session FROM ended, given))),
-    cut AS MATERIALIZED (
-        SELECT session, CASE WHEN session IN (TABLE ended) THEN 'Infinity'::numeric ELSE (
-            SELECT max(number) FROM journal, given WHERE journal.session = page.session AND closes AND at < before
-        ) END AS first_kept FROM page),
-    pruned AS (DELETE FROM journal USING cut WHERE journal.session = cut.session AND number < first_kept RETURNING 1)
-    SELECT (SELECT max(session) FROM page), (SELECT count(*) FROM pruned)"""
 _ERASE = """
     WITH gone AS (DELETE FROM sessions WHERE "user" = %s RETURNING session),
     owners AS (SELECT %s::text UNION SELECT %s || session FROM gone),
@@ -111,9 +94,9 @@ class PostgresStore:
         return await self._summaries(_DUE, ruleset, by, limit)
 
     async def prune(self, before: float) -> int:
-        pruned, last = 0, ""
+        pruned, last, query = 0, "", "SELECT * FROM prune(%s, %s, %s, %s)"
         while last is not None:
-            [(last, more)] = await self._database.rows(_PRUNE, last, before, _PRUNE_SESSIONS, of_session(""))
+            [(last, more)] = await self._database.rows(query, last, before, _PRUNE_SESSIONS, of_session(""))
             pruned += more
         return pruned
 

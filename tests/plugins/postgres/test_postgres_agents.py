@@ -23,6 +23,11 @@ fields:
   note: string
   card: {type: string, mask: true}
   seen: {type: string, default: "", keep: session}
+  pin: {type: string, extract: 'pin (\\d+)'}
+filters:
+  - {name: rude, terms: [笨蛋], then: block}
+  - {name: password, patterns: ['(?:password|pin) (\\S+)'], then: mask}
+  - {name: codename, terms: [bluebird], then: mask}
 tools:
   book: {action: book, timeout: 2s}
   send: {action: send, queue: mail, timeout: %s, with: {amount: 0.10}}
@@ -44,6 +49,12 @@ routes:
   - name: refund
     keywords: [refund]
     do: [{call: refund}]
+  - name: echo
+    keywords: [echo]
+    do: [{reply: "{message.text} {message.tags}"}]
+  - name: pin
+    keywords: [pin]
+    do: [{reply: "{len(pin)} digits"}]
   - name: say
     keywords: [say]
     do: [{set: {seen: "{seen}{note}"}}, {reply: "{seen}"}]
@@ -191,8 +202,9 @@ async def test_a_job_that_is_done_again_does_not_call_again(site):
 async def test_queued_messages_are_answered_in_order_and_a_delayed_one_holds_nothing_up(site):
     agent = await site.agent()
     await send_later(agent.store, "shop", {"text": "say", "session": "s", "fields": {"note": "!"}}, time.time() + 999)
-    for note in ["1", "\0", ["misfit"], "3"]:
+    for note in ["1", "\0", "3"]:
         await send_later(agent.store, "shop", {"text": "say", "session": "s", "fields": {"note": note}}, None)
+        await send_later(agent.store, "shop", {"text": "say", "session": "s", "user": "a stranger"}, None)
     other = await send_later(agent.store, "shop", {"text": "send"}, time.time() + 0.2)
     await site.worker(at_once=1)
     await until_backlog(agent, 1)
@@ -213,6 +225,7 @@ async def test_a_yes_that_was_queued_before_its_question_approves_nothing(site):
 
 async def test_a_worker_takes_only_its_own_ruleset_and_queues(site):
     agent, long = await site.agent(), "交易" * 200
+    await site.agent(name="bank")
     for ruleset, session in [("shop", "trade:1"), ("shop", "info:1"), ("shop", f"{long}:1"), ("bank", "trade:2")]:
         await send_later(agent.store, ruleset, {"text": "say", "session": session, "fields": {"note": "x"}}, None)
     await site.worker("trade", long)
@@ -221,6 +234,23 @@ async def test_a_worker_takes_only_its_own_ruleset_and_queues(site):
     await site.worker()
     await until_backlog(agent, 1)
     assert (await replies(agent, "info:1"), await agent.store.summary("trade:2")) == (["x"], None)
+
+
+async def test_what_filters_take_stays_out_of_the_queue_and_changes_no_answer(site):
+    agent = await site.agent()
+    texts = ["echo 笨蛋", "echo password hunter2", "echo bluebird", "pin 4711"]
+    messages = [{"text": text, "session": str(number), "id": "m"} for number, text in enumerate(texts)]
+    for message in messages:
+        await send_later(agent.store, "shop", message, None)
+    stored = b"".join(payload for (payload,) in sql(site.url, "SELECT payload FROM ruleloop.payloads")).decode()
+    assert [text.split()[-1] in stored for text in texts] == [False, False, False, True]
+    await site.worker()
+    await until_backlog(agent)
+    direct = await site.agent("memory:")
+    for message in messages:
+        [turn] = await agent.feed(message["session"])
+        assert turn == await direct.receive(message) == await agent.receive(message)
+    assert turn.reply == "4 digits"
 
 
 async def test_erasing_a_user_takes_their_queued_messages(site):
@@ -236,7 +266,12 @@ async def test_erasing_a_user_takes_their_queued_messages(site):
 
 @pytest.mark.parametrize(
     ("message", "at"),
-    [({}, None), ({"text": "a"}, float("nan")), ({"text": "a"}, 1e18), ({"event": "a", "data": object()}, None)],
+    [
+        ({"text": "a", "fields": {"note": []}}, None),
+        ({"text": "a"}, float("nan")),
+        ({"text": "a"}, 1e18),
+        ({"event": "a", "data": object()}, None),
+    ],
 )
 async def test_a_bad_message_is_refused_before_it_is_queued(site, message, at):
     agent = await site.agent()

@@ -136,3 +136,28 @@ BEGIN
         WHERE session = ask.session AND hashtext(answers) = hashtext(ask.id) AND answers = ask.id LIMIT 1)
     FROM jsonb_to_recordset(asks) AS ask (session text, id text);
 END $$;
+
+-- Prunes the next few sessions after one, and names the last. No turn can start in them meanwhile.
+CREATE FUNCTION prune(after text, before float8, size integer, owner_prefix text, OUT last text, OUT pruned bigint)
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    page text[] := ARRAY(SELECT session FROM sessions WHERE session > after ORDER BY session LIMIT size);
+    more bigint;
+BEGIN
+    PERFORM lock_names('line', to_jsonb(page));
+    pruned := 0;
+    FOREACH last IN ARRAY page LOOP
+        DELETE FROM sessions WHERE session = last AND updated < before AND needed_until < seconds_now()
+        AND NOT EXISTS (SELECT FROM leases WHERE session = last);
+        IF FOUND THEN
+            DELETE FROM belongings WHERE owner = owner_prefix || last;
+            DELETE FROM journal WHERE session = last;
+        ELSE
+            -- The last old snapshot stays: it is the state that the next turn started from.
+            DELETE FROM journal WHERE session = last AND number < (
+                SELECT max(number) FROM journal WHERE session = last AND closes AND at < before);
+        END IF;
+        GET DIAGNOSTICS more = ROW_COUNT;
+        pruned := pruned + more;
+    END LOOP;
+END $$;
