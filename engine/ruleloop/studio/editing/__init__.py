@@ -1,0 +1,1 @@
+"""Changes one value in a file, and leaves every other byte as it was."""

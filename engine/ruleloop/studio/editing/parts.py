@@ -1,0 +1,62 @@
+"""Where each part of a YAML text begins and ends."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, MappingStartEvent, NodeEvent, ScalarEvent
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """`data` is its text, list or dict. A scalar's `style` is its opening mark, and a collection's `flow` or `block`.
+
+    A map's `items` are its values, in the order of its `keys`. A `shared` part is an alias, or has an anchor.
+    """
+
+    data: Any
+    style: str
+    start: int
+    end: int
+    column: int
+    shared: bool
+    items: list[Part] = field(default_factory=list)
+    keys: list[Part] = field(default_factory=list)
+
+    def position(self, step: str | int) -> int | None:
+        """Of a key or an index. In a list, text stands for the item that has it as its `name`."""
+        if isinstance(step, int):
+            return step if step < len(self.items) else None
+        names = [key.data for key in self.keys] or [
+            item.data.get("name") if isinstance(item.data, dict) else None for item in self.items
+        ]
+        return names.index(step) if step in names else None
+
+
+@lru_cache(maxsize=2)
+def read_parts(text: str) -> Part:
+    """An edit is checked by reading its result, which is the next edit's text: hence the cache."""
+    events = YAML(typ="safe", pure=True).parse(text)
+    return _part(next(event for event in events if isinstance(event, NodeEvent)), events, text)
+
+
+def _part(event: Any, events: Iterator[Any], text: str) -> Part:
+    start, column, shared = event.start_mark.index, event.start_mark.column, event.anchor is not None
+    if isinstance(event, AliasEvent):
+        return Part(f"*{event.anchor}", "", start, event.end_mark.index, column, shared)
+    if isinstance(event, ScalarEvent):
+        end = start + len(text[start : event.end_mark.index].rstrip())
+        return Part(event.value, event.style or "", start, end, column, shared)
+    inner = []
+    while not isinstance(following := next(events), CollectionEndEvent):
+        inner.append(_part(following, events, text))
+    style, end = ("flow", following.end_mark.index) if event.flow_style else ("block", inner[-1].end)
+    if not isinstance(event, MappingStartEvent):
+        return Part([item.data for item in inner], style, start, end, column, shared, inner)
+    keys, items = inner[::2], inner[1::2]
+    data = {key.data: item.data for key, item in zip(keys, items, strict=True)}
+    return Part(data, style, start, end, column, shared, items, keys)
