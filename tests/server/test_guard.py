@@ -56,7 +56,7 @@ def test_the_longest_message_fits_however_it_is_spelt(front):
 
 def test_a_large_body_is_refused_with_or_without_its_length(own_front):
     front = own_front(body_bytes=1000)
-    for content in (b" " * 1001, iter([b" " * 600] * 2)):
+    for content in (b" " * 1001, b" " * 20_000_000, iter([b" " * 600] * 2)):
         assert refusal(front.post("/v1/scan", content=content)) == (413, "too_large")
     assert front.post("/v1/scan", content=iter([b'{"text"', b': "a"}'])).status_code == 200
 

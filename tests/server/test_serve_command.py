@@ -1,3 +1,4 @@
+import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -28,6 +29,20 @@ def test_it_makes_up_a_token_and_drains_when_told_to_stop(command):
         assert list(front.events(stream))[-1]["data"]["status"] == "resolved"
         assert (front.process.wait(60), front.process.stderr.read()) == (0, "")
         feed.close()
+
+
+def test_a_first_try_that_is_read_after_its_retry_repeats_nothing(command):
+    front, chat = command("."), {"messages": [{"role": "user", "content": "ring item bell"}]}
+    front.post("/v1/chat/completions", json=chat, headers={"x-stainless-retry-count": "1"})
+    front.process.send_signal(signal.SIGSTOP)
+    try:
+        with pytest.raises(httpx.ReadTimeout):
+            front.post("/v1/chat/completions", json=chat, headers={"x-stainless-retry-count": "0"}, timeout=0.1)
+    finally:
+        front.process.send_signal(signal.SIGCONT)
+    front.say("hello")
+    front.process.terminate()
+    assert (front.process.wait(60), front.done("bell")) == (0, 1)
 
 
 def test_workers_share_conversations_and_metrics(command):

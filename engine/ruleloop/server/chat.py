@@ -63,10 +63,7 @@ async def complete(live: Live, request: Request, secret: str) -> Response:
     checked = read_message(message, name)
     named_session = checked.session if "session" in message else None
     transcript = Transcript(live.store, secret, name, earlier, checked, named_session)
-    # A first try that was held up may come after its own retry. Its sender has hung up by then.
-    await request.body()  # Only then does the connection say whether it is still there.
-    is_retry = request.headers.get("x-stainless-retry-count", "0") != "0" or await request.is_disconnected()
-    session, id = await transcript.place(is_retry=is_retry)
+    session, id = await transcript.place(partial(_is_retry, request))
     message |= {"session": session, "id": id}
     head = {"id": f"chatcmpl-{id}", "created": int(time.time()), "model": name}
     if chat.stream:
@@ -99,6 +96,12 @@ def _message(request: Request, body: dict[str, Any], text: str) -> dict[str, Any
     if message.get("fields") and not message.keys() & {"user", "session"}:
         raise MessageError('With "fields", send a "user" or a "session": words alone cannot tell whose they are.')
     return addressed(request, message | {"text": text})
+
+
+async def _is_retry(request: Request) -> bool:
+    """A first try that was held up may come after its own retry, and its sender has hung up by then."""
+    await request.body()  # Only after the body does the connection say whether it is still there.
+    return request.headers.get("x-stainless-retry-count", "0") != "0" or await request.is_disconnected()
 
 
 async def _chunks(

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import hmac
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -40,7 +40,7 @@ class Transcript:
     message: Message
     session: str | None
 
-    async def place(self, *, is_retry: bool) -> tuple[str, str]:
+    async def place(self, is_retry: Callable[[], Awaitable[bool]]) -> tuple[str, str]:
         """The session and the id."""
         message = self.message
         if message.id and (self.session or not self.earlier):
@@ -48,7 +48,7 @@ class Transcript:
         asked = self._key("asked", self.session, message.id or [self.earlier, message.text, message.fields])
         async with self._holding(asked):
             before = await self._read(asked)
-            if before and (is_retry or message.id):
+            if before and (message.id or await is_retry()):
                 place = before
             elif session := self.session or await self._claim():
                 place = [session, message.id or new_seed()]
