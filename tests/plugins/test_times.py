@@ -130,6 +130,7 @@ ENGLISH = """
     order 12345 at 3pm tomorrow | 03-12 15:00 hour
     next Tuesday, March 17 | 03-17 day
     tomorrow at ten to 7pm | 03-12 18:50 minute
+    3 Jan. 2018 | 2018-01-03 day
     a week ago yesterday | 03-03 day
     Tomorrow I will be back at 5pm | 03-12 day; 03-12 17:00 hour
     Next week, can we meet on Thursday? | 03-16 week; 03-19 day
@@ -190,7 +191,6 @@ CHINESE = """
     去年的今天 | 2025-03-11 day
     明天坐3号线 | 03-12 day
     明天我下午三点到 | 03-12 day; 03-12 15:00 hour
-    15号 | 03-15 day
 """
 NO_TIMES = """
     4/5G | iPhone 15 | I may | This may or may not work | march on | we sat in the sun | May I ask why? | Good evening
@@ -198,7 +198,7 @@ NO_TIMES = """
     call 138-2010-2015 | (206) 555-0199 | 192.168.1.10 | open 24/7
     add 1/2 cup | a 16:9 screen | at 5 stores | 4/5 stars
     on the 3rd floor | wait a second | the second one | I am 5 | a Christmas gift | fine for now | in 2000 cases
-    3号线 | 5号楼 | 我是12号 | 42号的鞋 | 一点也不 | 快一点
+    3号线 | 5号楼 | 12号 | 42号的鞋 | 一点也不 | 快一点
     有两点建议 | 第三点 | 三点五折 | 十分满意 | 7日无理由退货 | 然后天气变了
     订单号20260311 | 电话13812345678 | 价格12.30元 | 周杰伦 | 说明天数
     一月一次 | 晚上好 | 出现在首页 | 5号电池 | 8点5元

@@ -33,6 +33,8 @@ _ECHO = re.compile(
     r"(?P<yes>yes,? (?:i|it|we|they) (?:am|is|are|was|were|do|does|did|have|has)|有的?)"
     r"|(?P<no>no,? (?:i|it|we|they)(?: \w+n't|(?:'\w+| \w+) not)|not yet|还?没有?)"
 )
+# Out of the blue, 15号 may be a size or a bus. As the answer to "which day?" it is the 15th.
+_DAY_ALONE = re.compile(r"^\s*([\d一二三四五六七八九十]{1,3}) ?[号號]\W*$")
 _MOMENTS = ("date", "datetime")
 _ENGLISH_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SPELLED = {word: value for words in (_ENGLISH_NUMBERS, "零一二三四五六七八九十") for value, word in enumerate(words)}
@@ -87,6 +89,7 @@ class Reader:
         if (whole := self._fitted(text, field.type)) is not None:
             return whole
         if kind in _MOMENTS:
+            text = _DAY_ALONE.sub(r"\1日", text)
             return only_moment(_meant(self._times(text), text), kind)
         return self._fitted(_only_number(text), field.type)
 

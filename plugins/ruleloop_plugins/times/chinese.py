@@ -183,7 +183,6 @@ _RULES: tuple[Rule, ...] = (
     (r"([月年])(初|底|末)", lambda unit, part: Phrase(relative=(_UNITS[unit], 0), part=_PARTS[part])),
     (rf"(?:(?<=月)|(?<=月[的份 ]))({SMALL}) ?(?:[日号](?![线楼])|(?={TO}{SMALL}[日号]))",
      lambda day: date(None, number(day))),
-    (rf"^({SMALL}) ?号(?=[。.!]?$)", lambda day: date(None, number(day))),  # all of a message, so an answer
     (rf"{FRESH}(?!两)({SMALL})(?: ?(号(?=$|[^\w一-鿿]|[的是有和或在]))|[日号]{ALONE}|(?={TO}{SMALL}[日号]{ALONE}))",
      lambda day, label: Phrase(day=number(day), weak=bool(label) or None)),
     (rf"{digits.START}(\d\d?)[/.](\d\d?)(?:[日号]|(?= ?(?:{PERIOD}|\(?{WEEK})| \d\d?[:点]))", _date),

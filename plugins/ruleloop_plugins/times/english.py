@@ -69,7 +69,7 @@ WHICH = r"(this|current|last|previous|next|following|(?:this )?(?:past|coming|up
 TO = r"(?: ?[-~] ?| (?:to|till?|until|through|thru) )"
 YEAR = rf"(?:{digits.YEAR}|'\d\d|(?:nineteen|twenty) {TEN_UP}|two thousand(?: (?:and )?(?:{TEN_UP}|{ONES}))?)"
 COUNTED = rf"(?:{UNIT}|people|persons|times|items|miles|km|dollars|euros|pounds|usd|eur|gbp|percent|points)\b"
-IN_YEAR = rf"(?:(?:, ?| of | in |[ /.-]| ,  ?)({YEAR})(?! {COUNTED}|\.\d|:\d\d(?!:\d\d:)))?"
+IN_YEAR = rf"(?:(?:, ?| of | in |(?<=\b[a-z]{{3}})\. |[ /.-]| ,  ?)({YEAR})(?! {COUNTED}|\.\d|:\d\d(?!:\d\d:)))?"
 # What follows a number that counts nothing: "at 5 on Friday", but not "at 5 stores".
 ALONE = (
     r"(?= ?(?:$|[^\w\s%$€£/:.,'-]|[.,:](?!\d)|- |\n)| (?:at|on|in|to|or|and|but|so|if|for|with|from|till?|until"
@@ -345,7 +345,7 @@ GRAMMAR = Grammar(
         r"(?:of|after|before|from|since|prior)\b"
         rf"|(?<=[a-z]) (?:before|after|by|till?|until|at|@) ?\d| \d\d?(?:ish|h)| (?:early|late) {PERIOD}"
         rf"|,? \d\d?{TO}\d\d?{ALONE}|(?<=day) \d\d?\.\d| of (?:\d\d|(?:the )?week)\b| eve\b|[/:_]\d"
-        rf"|,? (?:(?:at|around|about|of|in) )?{NUMERAL}(?:[ -]{NUMERAL}){{0,3}}(?:ish)?(?:$|[.!?](?!\d))"
+        rf"|,? (?:(?:at|around|about|of|in) ){{0,2}}{NUMERAL}(?:[ -]{NUMERAL}){{0,3}}(?:ish)?(?:$|[.!?](?!\d))"
         rf"| (?:and (?:a half|a quarter|{NUMBER} min)|or two\b|\d\d?[ap]\b)"
         r"|,? (?:(?:at|around|about) )?(?:the )?(?:(?:this|same) time|half"
         r"|lunch ?time|dinner ?time|dawn|dusk|sunrise|sunset|cob|(?:end|close) of business|first thing)\b"
