@@ -92,7 +92,7 @@ async def seconds_a_turn(rules, messages, folder):
 
 
 def turns(folder):
-    for sizes in ((10_000, 100, 300), (10_000, 100_000, 300), (100_000, 1_000_000, 3_000)):
+    for sizes in ((10_000, 100, 300), (10_000, 100_000, 300), (100_000, 100_000, 3_000)):
         clock, cpu = asyncio.run(seconds_a_turn(*write(folder, *sizes), folder))
         yield *(f"{size:,}" for size in sizes), f"{1 / clock:,.0f}", f"{cpu * 1e6:.0f}"
 
