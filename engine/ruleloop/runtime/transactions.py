@@ -6,6 +6,8 @@ the call needs no announcing, may be made again after a crash, and never has an 
 
 from __future__ import annotations
 
+from collections.abc import Awaitable, Callable
+
 from msgspec import structs
 
 from ruleloop.runtime.codec import encode
@@ -19,7 +21,9 @@ from ruleloop.stores import SharesTransactions
 _REASONS = ("timeout", "contract")
 
 
-async def call_in_transaction(request: Request, toolbox: Toolbox, journal: Journal) -> Outcome:
+async def call_in_transaction(
+    request: Request, toolbox: Toolbox, journal: Journal, screen: Callable[[Outcome], Awaitable[Outcome]] | None = None
+) -> Outcome:
     """The caller must add the outcome, and move past the call, before it next waits."""
     tool, lease = request.tool, journal.lease
     if not isinstance(lease, SharesTransactions):
@@ -32,6 +36,8 @@ async def call_in_transaction(request: Request, toolbox: Toolbox, journal: Journ
         request.transaction, keep = await lease.begin(), False
         try:
             outcome = await toolbox.call(request, Unwitnessed())
+            if screen:
+                outcome = await screen(outcome)
             if outcome.reason == UNKNOWN:
                 return structs.replace(outcome, reason=outcome.error if outcome.error in _REASONS else "tool_error")
             if outcome.reason not in (None, "blocked"):

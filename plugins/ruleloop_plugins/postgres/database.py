@@ -25,6 +25,7 @@ OUTAGE_SECONDS = 10.0
 RETRY_SECONDS = 0.05
 
 _BATCH = 256
+_POOL = "ruleloop store"
 _PASSING = ("08", "40", "57P")  # A lost connection, a deadlock, or a server that is stopping or starting.
 _ESCAPED = re.compile("\x01[\x01\x02]")
 _ESCAPED_IN_JSON = re.compile(r"\\\\|\\u000[01]")
@@ -32,7 +33,7 @@ _JSON_ESCAPES = {r"\\": r"\\", r"\u0000": r"\u0001\u0001", r"\u0001": r"\u0001\u
 _encode = json.Encoder().encode
 
 # The pool would print every attempt to connect during an outage, which the store reports once.
-logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
+logging.getLogger("psycopg.pool").addFilter(lambda record: _POOL not in record.getMessage())
 
 
 class Database:
@@ -114,6 +115,7 @@ def new_pool(
         kwargs={"autocommit": True},
         configure=configure,
         check=AsyncConnectionPool.check_connection if checked else None,
+        name=_POOL,
         open=False,
         min_size=0,
         max_size=max_size,

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext
 from decimal import Decimal
 from types import SimpleNamespace
 
@@ -64,6 +64,7 @@ routes:
 class Site:
     def __init__(self, folder, url):
         self.folder, self.url, self.exits = folder, url, AsyncExitStack()
+        self.text = RULES
         self.sent, self.reached, self.gate = [], asyncio.Event(), asyncio.Event()
 
         @ruleloop.action(transactional=True)
@@ -94,7 +95,7 @@ class Site:
             await self.gate.wait()
 
     def rules(self, name="shop", timeout="30s"):
-        (self.folder / "rules.yaml").write_text(RULES % (name, timeout))
+        (self.folder / "rules.yaml").write_text(self.text % (name, timeout))
         return ruleloop.load(self.folder / "rules.yaml", [self.plugin])
 
     async def agent(self, url=None, **options):
@@ -163,6 +164,36 @@ async def test_an_action_that_has_lost_its_lease_commits_nothing(site):
     assert site.bookings() == ["waits"]
 
 
+async def test_a_model_filter_judges_a_result_before_it_commits(site):
+    class Judge:
+        name, remote = "judge", False
+
+        def __init__(self, *entry):
+            self.chat = lambda config: nullcontext(self)
+
+        async def complete(self, prompt, on_text=None):
+            await asyncio.sleep(0.02)
+            # Rows may be committed only along with their results, which a parallel item's commit must not outrun.
+            [counts] = sql(site.url, query)
+            seen.append(counts)
+            return ruleloop.Completion('{"matches": false}')
+
+    seen, query = (
+        [],
+        """SELECT (SELECT count(*) FROM bookings), count(*) FROM ruleloop.journal,
+        jsonb_array_elements(body::jsonb -> 'entries') entry WHERE entry ->> 0 = 'got' AND entry ->> 2 = '7'""",
+    )
+    site.plugin.ruleloop_models = ruleloop.hookimpl(lambda: [Judge])
+    judged = "filters:\n  - {name: odd, scan: results, model: m, intent: odd, then: block}"
+    site.text = RULES.replace("filters:", judged) + "models: {m: {provider: judge, model: m}}"
+    agent = await site.agent()
+    await site.worker()
+    await asyncio.wait_for(agent.send("many"), 60)
+    assert site.bookings() == ["a", "b", "c"]
+    assert [rows for rows, _ in seen] == [results for _, results in seen]
+    assert len(seen) == 6
+
+
 async def test_other_stores_run_queued_tools_in_place_and_refuse_the_rest(site):
     agent = await site.agent("memory:")
     assert (await agent.send("send")).reply == "well"
@@ -186,6 +217,24 @@ async def test_a_call_that_no_worker_took_in_time_is_never_made(site):
     await site.worker()
     await until_backlog(agent)
     assert site.sent == []
+
+
+async def test_a_queued_call_that_ends_too_late_settles_itself(site):
+    agent = await site.agent()
+    await site.worker(timeout="100ms")
+    assert (await agent.send("send", session="s", fields={"how": "waits"})).reason == "outcome_unknown"
+    site.gate.set()
+    async with asyncio.timeout(60):
+        while (await agent.store.summary("s")).reason == "outcome_unknown":
+            await asyncio.sleep(0.02)
+    assert len(site.sent) == 1
+
+
+async def test_a_repeatable_queued_call_is_retried(site):
+    site.text = RULES.replace("queue: mail", "queue: mail, repeatable: true, retry: 2")
+    agent = await site.agent()
+    await site.worker()
+    assert ((await agent.send("send", fields={"how": "breaks"})).reason, len(site.sent)) == ("tool_error", 3)
 
 
 async def test_a_job_that_is_done_again_does_not_call_again(site):

@@ -31,6 +31,7 @@ FROM journal,
             SELECT number FROM journal earlier
             WHERE earlier.session = journal.session AND earlier.number < journal.number AND earlier.closes
             ORDER BY number DESC LIMIT 1), 0)
+        OFFSET 0  -- Keeps this one look-up for each record. As a join, it would compare every pair.
     ) turn (turn_starts, opening),
     jsonb_array_elements(readable(journal.body) -> 'entries') WITH ORDINALITY entries (entry, place)
 WHERE entry ->> 0 = 'set';
