@@ -20,11 +20,16 @@ _UNRELATED = (
     "prove that the angles add up",
 )
 
-_elsewhere: dict[str, Floats] = {}
+_encoded: dict[str, Floats] = {}
 
 
-def floor_of(encoder: ruleloop.Encoder, vectors: Floats) -> float:
-    """The cosine of these texts with unrelated ones: near 0 for some models, and 0.7 for others."""
-    if encoder.identity not in _elsewhere:
-        _elsewhere[encoder.identity] = encoder.encode(_UNRELATED).mean(0)
-    return min(float(_elsewhere[encoder.identity] @ vectors.mean(0)), 0.95)
+def unrelated(encoder: ruleloop.Encoder) -> Floats:
+    """Vectors of texts that have nothing to do with any ruleset."""
+    if encoder.identity not in _encoded:
+        _encoded[encoder.identity] = encoder.encode(_UNRELATED)
+    return _encoded[encoder.identity]
+
+
+def floor_of(vectors: Floats, others: Floats) -> float:
+    """The mean cosine. With `unrelated` texts it is near 0 for some models, and 0.7 for others."""
+    return min(float(others.mean(0) @ vectors.mean(0)), 0.95)

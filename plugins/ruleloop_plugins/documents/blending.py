@@ -13,7 +13,7 @@ import numpy as np
 
 import ruleloop
 from ruleloop_plugins.documents.ranking import CANDIDATES, matcher
-from ruleloop_plugins.meaning import Floats, floor_of
+from ruleloop_plugins.meaning import Floats, floor_of, unrelated
 
 Hit = dict[str, Any]
 
@@ -38,7 +38,7 @@ class Embedded:
     def of(cls, encoder: ruleloop.Encoder, pairs: Sequence[tuple[Hit, Floats]]) -> Embedded:
         passages, vectors = [passage for passage, _ in pairs], np.array([vector for _, vector in pairs], np.float32)
         rows = {name_of(passage): row for row, passage in enumerate(passages)}
-        return cls(encoder, passages, rows, vectors, floor_of(encoder, vectors) if pairs else 0)
+        return cls(encoder, passages, rows, vectors, floor_of(vectors, unrelated(encoder)) if pairs else 0)
 
     def blend(self, query: str, hits: Sequence[Hit]) -> list[Hit]:
         """`hits` are those found by words. This blocks."""

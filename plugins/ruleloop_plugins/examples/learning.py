@@ -19,6 +19,7 @@ from ruleloop_plugins.meaning import Floats
 # Routes are learnt in blocks of at most so many examples, which keeps time and memory linear.
 BLOCK = 3_000
 
+_SHORTLIST = 40
 _RIDGE = 0.15
 _CENTRE_SHARE = 0.3
 _DECLINED_THOUGH_RIGHT = 0.025
@@ -59,11 +60,17 @@ class Learnt:
 
     def judge(self, near: Nearness) -> tuple[Floats, Floats]:
         """For each route, a score that ranks it among the others, and how well the message fits it at all."""
-        regressed, start = [], 0
+        centred = np.add.reduceat(near.cosine, self.starts) / self.lengths
+        if len(self.weights) == 1:
+            return _combine(self.weights[0] @ near.kernel, centred)
+        # Among so many routes, only the likeliest are worth the time.
+        regressed, first = np.zeros(len(centred), np.float32), 0
+        likeliest = np.argsort(-centred)[:_SHORTLIST]
         for block in self.weights:
-            regressed.append(block @ near.kernel[start : start + block.shape[1]])
-            start += block.shape[1]
-        return _combine(np.concatenate(regressed), np.add.reduceat(near.cosine, self.starts) / self.lengths)
+            routes, start = likeliest[(first <= likeliest) & (likeliest < first + len(block))], self.starts[first]
+            regressed[routes] = block[routes - first] @ near.kernel[start : start + block.shape[1]]
+            first += len(block)
+        return _combine(regressed, centred)
 
 
 def learn(sizes: Sequence[int], near: Callable[[int], Nearness], is_trial: NDArray[np.bool_], bounds: Bounds) -> Learnt:

@@ -11,7 +11,7 @@ import numpy as np
 
 import ruleloop
 from ruleloop_plugins.examples.words import Wording
-from ruleloop_plugins.meaning import Floats, floor_of
+from ruleloop_plugins.meaning import Floats, floor_of, unrelated
 
 _SHARPNESS = 4.0
 _WORDING_SHARE = 0.23
@@ -34,7 +34,7 @@ class Meaning:
     @classmethod
     def of(cls, texts: Sequence[str], encoder: ruleloop.Encoder) -> Meaning:
         vectors = encoder.encode(texts)
-        return cls(vectors, floor_of(encoder, vectors))
+        return cls(vectors, floor_of(vectors, unrelated(encoder)))
 
 
 def nearness(wording: Wording, words: Sequence[str], meaning: Meaning | None, vector: Floats | None) -> Nearness:
