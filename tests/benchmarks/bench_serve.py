@@ -160,12 +160,12 @@ def race(seconds, repeats):
 def soak(minutes):
     def rows(server):
         for tenth in range(1, 11):
-            result = load(max(1, round(minutes * 6)), server, "/v1/messages")
-            yield f"{minutes * tenth / 10:g}", f"{result.rate:,.0f}", result.errors, f"{server.megabytes():.1f}"
+            rate, cpu, errors = load(max(1, round(minutes * 6)), server, "/v1/messages")
+            yield f"{minutes * tenth / 10:g}", f"{rate:,.0f}", f"{cpu:.0f}", errors, f"{server.megabytes():.1f}"
 
     with ruleloop_server("soak") as server:
         check(server)
-        print_table(["Minute", "Messages a second", "Errors", "Memory, MB"], list(rows(server)))
+        print_table(["Minute", "Messages a second", "Server CPU, µs", "Errors", "Memory, MB"], list(rows(server)))
 
 
 def main():

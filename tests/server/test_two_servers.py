@@ -4,7 +4,7 @@ import sys
 import httpx
 
 
-def test_a_chat_and_its_retries_move_between_servers(own_front, postgres_url):
+def test_a_chat_and_its_retries_move_between_servers(postgres_url, own_front):
     one, other = own_front(store=postgres_url), own_front(store=postgres_url)
     messages = []
     for text in ("buy item tea", "yes", "yes"):
@@ -19,7 +19,7 @@ def test_a_chat_and_its_retries_move_between_servers(own_front, postgres_url):
     assert (messages[-1]["content"], one.done("tea"), one.done("ship tea")) == ("Bought tea.", 1, 1)
 
 
-def test_a_message_for_later_reaches_the_feed(own_front, postgres_url):
+def test_a_message_for_later_reaches_the_feed(postgres_url, own_front):
     front = own_front(store=postgres_url)
     assert front.post("/v1/messages/later?at=soonish", json={"text": "hello"}).status_code == 422
     queued = front.post("/v1/messages/later?at=2020-01-01T00:00", json={"text": "hello"})
@@ -33,7 +33,7 @@ def test_a_message_for_later_reaches_the_feed(own_front, postgres_url):
             worker.terminate()
 
 
-def test_readiness_follows_the_database(own_front, postgres_server, postgres_url):
+def test_readiness_follows_the_database(postgres_server, postgres_url, own_front):
     front = own_front(store=postgres_url)
     postgres_server.stop()
     assert [httpx.get(front.url + path, timeout=60).status_code for path in ("/healthz", "/readyz")] == [200, 503]
