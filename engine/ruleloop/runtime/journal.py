@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from math import inf
+from typing import Any
 
 from msgspec import Raw, json
 
@@ -57,6 +58,7 @@ class Journal:
         self._results: dict[bytes, Raw] = {}
         self._calls = 0
         self._lock = asyncio.Lock()
+        self._holder: asyncio.Task[Any] | None = None
         self._failure: StoreError | None = None
         self._load(records)
 
@@ -101,7 +103,11 @@ class Journal:
         async with self._lock:
             if self.owes_result or self._failure:
                 await self._commit()
-            yield
+            self._holder = asyncio.current_task()
+            try:
+                yield
+            finally:
+                self._holder = None
 
     async def _commit(self) -> None:
         if self._failure:
@@ -117,7 +123,7 @@ class Journal:
 
     async def commit_results(self) -> None:
         """A side effect's result waits to share the next commit, but only until the task is about to wait."""
-        if self.owes_result:
+        if self.owes_result and (self._holder is None or self._holder is not asyncio.current_task()):
             await self.commit()
 
     async def close(self, closing: Closing, due: float | None, lapses: float, *, release: bool) -> Record:
