@@ -16,6 +16,8 @@ from ruleloop.language.functions import FUNCTIONS
     [
         ('s == "a" or "b"', "not-a-condition", '"b"', "IN"),
         ("s", "not-a-condition", "s", "IS NOT NULL"),
+        ('count([n, m], "1") > 0', "wrong-type", '"1"', ""),
+        ("count(items) > 0", "wrong-arguments", "count(items)", "len(list)"),
         ("n > 10,000", "bad-number", "000", "without commas"),
         ("n > 10,500", "bad-syntax", ",", "without commas"),
         ("n > 1 & n < 3", "bad-syntax", "&", "AND"),

@@ -68,6 +68,10 @@ LINES = [{"price": 5, "new": True}, {"price": 7, "new": False}]
         # The clocks go forward on 14 March, and back on 7 November.
         ("then - at = hours(23) AND at + hours(23) = then", {"at": "2027-03-13T12:00", "then": "2027-03-14T12:00"}),
         ("at + hours(1) > at AND at + hours(1) = 2027-11-07T06:30Z", {"at": "2027-11-07T01:30"}),
+        ("count([n, 2, 2.0], 2) = 2 AND count([x.price for x in items], n) = 0", {"n": 1, "items": []}),
+        ('count([day, 2024-10-17], "2024-10-16") = 1', {"day": "2024-10-16"}),
+        ('fixed(n, 2) = "12.50" AND fixed(n, 0) = "13" AND fixed(100, 1) = "100.0"', {"n": 12.5}),
+        ('fixed(n, 2) = "0.00" AND fixed(m, 2) = "-2.67"', {"n": -0.001, "m": -2.665}),
         ("a OR n > 1", {"n": 2}),
         ("NOT (m < n < 1)", {"n": 2}),
         ("n IN (m, 2)", {"n": 2}),
@@ -117,6 +121,7 @@ def test_unknown(value_of, text, facts, missing):
         ("n * n", {"n": 10**200}, "too large"),
         ("n * n", {"n": 1e200}, "too large"),
         ("round(n, m)", {"n": 1, "m": 10**9}, "too large"),
+        ("fixed(n, m)", {"n": 1, "m": 10**9}, "0 to 34 places"),
         ("now() + days(n)", {"n": 10**7}, "too large"),
         ("-data.x", {"data": {"x": timedelta.max}}, "too large"),
         ("day + hours(n)", {"day": "2027-01-01", "n": 1}, "whole days"),

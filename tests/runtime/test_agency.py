@@ -202,3 +202,42 @@ routes: [{name: 帮助, keywords: [帮], do: [{agent: 帮忙, tools: [查询, �
 def test_a_side_effect_must_state_confirm(desk, model):
     with pytest.raises(ruleloop.RulesetError, match="unconfirmed-choice"):
         desk.load(model.yaml + "tools: {t: {action: act}}\nroutes: [{name: r, do: [{agent: Help., tools: [t]}]}]")
+
+
+async def test_what_a_guard_fetched_for_a_refused_call_is_not_shown(shop, model):
+    model.will(calls("find_order", order_id="A1"), calls("refund", order_id="B2"), "Sorry.")
+    await shop("help")
+    system = model.requests[-1]["messages"][0]["content"]
+    assert '"ann"' in system
+    assert "bob" not in str(model.requests)
+
+
+BY_FIELD = """
+fields:
+  order_id: {type: string, extract: '[A-Z]\\d', ask: Which order?}
+  order.customer: string
+tools:
+  find_order: {action: find, into: order}
+  refund:
+    action: act
+    parameters: {type: object, required: [order_id], properties: {order_id: {type: string}}}
+    before: [find_order]
+    requires: order.customer = message.user
+    confirm: %s
+routes: [{name: help, keywords: [help], do: [{agent: Help., tools: [refund]}]}]
+"""
+
+
+async def test_before_looks_up_what_the_call_acts_on(shop, desk, model):
+    await desk.open(model.yaml + BY_FIELD % "false")
+    model.will(calls("refund", order_id="B2"), "Sorry.")
+    await shop("help with A1")
+    assert (desk.calls, model.told[-1]["error"]) == ([], "refused")
+
+
+@pytest.mark.parametrize("said", [["help with C3"], ["help", "C3"]])
+async def test_a_question_that_shows_a_field_approves_no_other_value(shop, desk, model, said):
+    await desk.open(model.yaml + BY_FIELD % "Refund {order_id}?")
+    model.will(calls("refund", order_id="A1"), "Sorry.")
+    turns = [await shop(text) for text in said]
+    assert (turns[-1].reply, desk.calls, model.told[-1]["error"]) == ("Sorry.", [], "contract")

@@ -12,7 +12,7 @@ from ruleloop.language.tree import span, type_of
 from ruleloop.language.types import MOMENTS, NUMERIC, Type
 from ruleloop.language.values import show
 
-_OTHER_NAMES = {"str": "text", "int": "number", "float": "number", "count": "len", "length": "len", "strip": "trim"}
+_OTHER_NAMES = {"str": "text", "int": "number", "float": "number", "length": "len", "strip": "trim"}
 
 
 def for_unknown_name(name: str, rest: str, known: Iterable[str]) -> str:

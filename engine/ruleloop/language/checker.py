@@ -212,9 +212,14 @@ class Checker:
             message = f"This looks for {self._quote(item)} as a part of one text, and not in a list."
             self._report("wrong-type", message, 'Quote each choice, and put them in brackets: IN ("a", "b").', whole)
         elif self._require(whole, frozenset({"array", "string", "object"}), "IN") and found.kind != "any":
-            member = typed(placed(ast.Starred(whole, LOAD), *span(whole)), found.items or ANY)
-            item, _ = self._pair(item, member if found.kind == "array" else typed(member, STRING), ordered=False)
+            item = self._sought_in(whole, item)
         node.left, node.comparators = item, [whole]
+
+    def _sought_in(self, whole: ast.expr, item: ast.expr) -> ast.expr:
+        """An item that can be compared with what a list, a text or an object's keys hold."""
+        found = type_of(whole)
+        held = STRING if found.kind in ("string", "object") else found.items or ANY
+        return self._pair(item, typed(placed(ast.Starred(whole, LOAD), *span(whole)), held), ordered=False)[0]
 
     def _pair(self, left: ast.expr, right: ast.expr, *, ordered: bool) -> tuple[ast.expr, ast.expr]:
         """Two sides of a comparison, with a quoted date on either made a date."""
@@ -268,6 +273,8 @@ class Checker:
             node.args = [typed(placed(ast.List(node.args, LOAD), *span(node)), list_type(map(type_of, node.args)))]
         if not self._arguments_fit(node, function):
             return typed(node, ANY)
+        if name == "count":
+            node.args[1] = self._sought_in(*node.args)
         constants = [argument.value for argument in node.args if type(argument) is ast.Constant]
         if name == "source" and not path_of(node.args[0]):
             hint = "Write the name without quotes, like source(order_id)."
@@ -282,7 +289,8 @@ class Checker:
     def _arguments_fit(self, node: ast.Call, function: Function) -> bool:
         if not 0 <= len(function.parameters) - len(node.args) <= function.optional:
             message = f"{self._quote(node.func)} does not take {len(node.args)} value{'s' * (len(node.args) != 1)}."
-            self._report("wrong-arguments", message, f"Write {function.usage}.", node)
+            other = ", or len(list) for its size" if function is FUNCTIONS["count"] else ""
+            self._report("wrong-arguments", message, f"Write {function.usage}{other}.", node)
             return False
         given = zip(node.args, function.parameters, strict=False)
         if [argument for argument, kinds in given if not self._require(argument, kinds, function.usage)]:

@@ -14,7 +14,7 @@ from ruleloop import limits
 from ruleloop.diagnostics import ProblemError
 from ruleloop.language import numbers, types
 from ruleloop.language.moments import as_date, as_datetime, read_moment
-from ruleloop.language.operators import ADD, LESS, described, negate, out_of_range, ratio, scaled
+from ruleloop.language.operators import ADD, EQUAL, LESS, described, negate, out_of_range, ratio, scaled
 from ruleloop.language.types import ANY, BOOLEAN, DATE, DATETIME, INTEGER, MOMENTS, NUMBER, NUMERIC, STRING, Type
 from ruleloop.language.values import KIND_WORDS, Env, EvaluationError, Kind, composed, kind_of, show, to_text
 
@@ -28,6 +28,7 @@ TRUTH: Kinds = frozenset({"boolean"})
 _OBJECT: Kinds = frozenset({"object"})
 _AMOUNT: Kinds = NUMERIC | {"duration"}
 _MOMENT: Kinds = MOMENTS | TEXT
+_MOST_PLACES = 34
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +103,17 @@ def _round(_env: Env, number: numbers.Number, places: numbers.Number = 0) -> num
     return numbers.rounded(number, int(places))
 
 
+def _fixed(env: Env, number: numbers.Number, places: numbers.Number) -> str:
+    if not 0 <= places <= _MOST_PLACES:
+        raise EvaluationError(f"A number is written with 0 to {_MOST_PLACES} places, and not {show(places)}.")
+    whole, _, fraction = to_text(_round(env, number, places)).partition(".")
+    return f"{whole}.{fraction.ljust(int(places), '0')}".removesuffix(".")
+
+
+def _count(env: Env, items: list[Any], wanted: Any) -> int:
+    return sum(EQUAL(item, wanted, env.zone) for item in items)
+
+
 def _number(_env: Env, value: numbers.Number | str) -> numbers.Number:
     try:
         return numbers.read_number(value) if isinstance(value, str) else value
@@ -173,6 +185,7 @@ FUNCTIONS: Mapping[str, Function] = {
     function.usage.partition("(")[0]: function
     for function in (
         Function("len(list)", (LIST | TEXT | _OBJECT,), INTEGER, lambda _, value: len(value)),
+        Function("count(list, item)", (LIST, ANYTHING), INTEGER, _count, items=ANYTHING),
         Function("sum(list)", (LIST,), lambda given: _amount_type(_item_type(given)), _sum, items=_AMOUNT),
         _extreme("min", largest=False),
         _extreme("max", largest=True),
@@ -189,6 +202,7 @@ FUNCTIONS: Mapping[str, Function] = {
             _round,
             optional=1,
         ),
+        Function("fixed(number, places)", (NUMERIC, NUMERIC), STRING, _fixed),
         Function("floor(number)", (NUMERIC,), INTEGER, lambda _, number: math.floor(number)),
         Function("ceil(number)", (NUMERIC,), INTEGER, lambda _, number: math.ceil(number)),
         Function("number(text)", (TEXT | NUMERIC,), NUMBER, _number),

@@ -261,4 +261,5 @@ COMPARISONS: Mapping[type[ast.cmpop], Operation] = {
     **{op: _ordering(holds) for op, holds in ORDERINGS.items()},
 }
 ADD = ARITHMETIC[ast.Add]
+EQUAL = COMPARISONS[ast.Eq]
 LESS = COMPARISONS[ast.Lt]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from ruleloop.models import Prompt
 from ruleloop.rules.contracts import ContractError
@@ -12,8 +13,9 @@ from ruleloop.runtime.approvals import as_first_asked, declined
 from ruleloop.runtime.calls import call
 from ruleloop.runtime.codec import digest_value
 from ruleloop.runtime.consulting import consult, update_summary
+from ruleloop.runtime.context import Context
 from ruleloop.runtime.cursor import OPEN_QUESTION, Cursor
-from ruleloop.runtime.endings import Ended, Failure, Rerouted, escalation
+from ruleloop.runtime.endings import Ended, Failure, Rerouted, Suspended, escalation
 from ruleloop.runtime.entries import Answer
 from ruleloop.runtime.generating import do_without, speak, spoken
 from ruleloop.runtime.menus import Item, menu, read_arguments
@@ -121,7 +123,7 @@ async def _call(tool: Tool, arguments: str, step: Agent, at: Cursor, transcript:
     deed = digest_value(tool.name, tool.contract.defaults | given)
     if not tool.repeatable and deed in transcript.deeds:
         return {"error": "already_done", "detail": "This very call has just succeeded, and is not made again."}
-    with at.child() as inner:
+    with at.child() as inner, _fetched_on_trial(tool, at.context):
         if declined(inner):
             return {"error": "declined", "detail": "The user said no, so nothing was done."}
         as_step = Call(place=step.place, source=step.source, tool=tool.name)
@@ -131,3 +133,22 @@ async def _call(tool: Tool, arguments: str, step: Agent, at: Cursor, transcript:
     for key in reversed(keys):
         result = {key: result}
     return veiled(at.context, root, result, at.scene.plan.hidden_from(at.route))
+
+
+@contextmanager
+def _fetched_on_trial(tool: Tool, context: Context) -> Iterator[None]:
+    """The model sees the fields, so what `before` fetched for a call that is then refused must not stay in them."""
+    earlier = {path: (context.at(path), context.setter(path)) for path in _written_by(tool, context.scene.rules.tools)}
+    try:
+        yield
+    except (Failure, Suspended):
+        for path, (value, setter) in earlier.items():
+            if context.at(path) != value:
+                context.write(path, value if setter else None, setter or "tool")
+        raise
+
+
+def _written_by(tool: Tool, tools: Mapping[str, Tool]) -> Iterator[str]:
+    yield from filter(None, (tool.into, *(before.into for before in tool.before)))
+    for name in filter(None, (tool.fallback, *(before.tool for before in tool.before))):
+        yield from _written_by(tools[name], tools)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -14,6 +14,7 @@ from ruleloop.models import ToolOffer
 from ruleloop.rules.contracts import ContractError
 from ruleloop.ruleset.model import Ruleset, Tool
 from ruleloop.ruleset.steps import Agent
+from ruleloop.ruleset.usage import reads_of
 from ruleloop.runtime.codec import decode_foreign
 from ruleloop.runtime.context import Context
 from ruleloop.runtime.routing import guard
@@ -21,6 +22,7 @@ from ruleloop.runtime.routing import guard
 _NO_PARAMETERS = {"type": "object", "properties": {}}
 _FINISH = "End this conversation, once the user needs nothing more."
 _NAME_CHARACTERS = 60
+_NOT_FIELDS = {"message", "task"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,13 +66,27 @@ def read_arguments(tool: Tool, text: str, context: Context) -> dict[str, Any]:
         if name in withheld or not (name in contract.parameters or contract.invites_others):
             raise ContractError(f'There is no parameter "{name}".')
     try:
-        return {
+        arguments = {
             name: fit(value, contract.parameters.get(name, ANY), context.scene.zone, name)
             for name, value in given.items()
             if value is not None
         }
     except Misfit as error:
         raise ContractError(str(error)) from None
+    for name in _judged_by_field(context.scene.rules, tool):
+        if name in arguments and context.at(name) not in (None, arguments[name]):
+            raise ContractError(f'"{name}" is already settled as something else. Leave it out to use that.')
+    return arguments
+
+
+def _judged_by_field(rules: Ruleset, tool: Tool) -> Iterator[str]:
+    """The names that a guard reads as a field, and not under `args`: it would judge one value and let another go."""
+    for part in (*tool.before, *(each.condition for each in tool.requires), tool.confirm):
+        paths = tuple(reads_of(part))
+        names = {path.partition(".")[0] for path in paths} & rules.types.keys() - _NOT_FIELDS
+        yield from (name for name in sorted(names) if not overlaps((f"args.{name}",), paths))
+    if tool.fallback:
+        yield from _judged_by_field(rules, rules.tools[tool.fallback])
 
 
 def _withheld(rules: Ruleset, tool: Tool) -> set[str]:

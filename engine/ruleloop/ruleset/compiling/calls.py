@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 from types import MappingProxyType
 
 from ruleloop.diagnostics import Place
-from ruleloop.language import ANY, Template, Type, can_fit
-from ruleloop.rules.contracts import ContractError
+from ruleloop.language import ANY, Template, Type, can_fit, compile_template
+from ruleloop.rules.contracts import Contract, ContractError
 from ruleloop.ruleset.compiling.context import Context, pairs
 from ruleloop.ruleset.compiling.interfaces import Interface, with_fallbacks
 from ruleloop.ruleset.compiling.names import RESERVED
@@ -19,8 +20,11 @@ from ruleloop.ruleset.nodes import Node
 
 @dataclass(frozen=True)
 class Calls:
+    """For the calls in a tool's `before`, that tool's contract is `guarded`."""
+
     context: Context
     interfaces: Mapping[str, Interface]
+    guarded: Contract | None = None
 
     def arguments(self, context: Context, tool: str, node: Node) -> Mapping[str, Template]:
         """The `with` of a tool, or of a step that calls it."""
@@ -34,7 +38,20 @@ class Calls:
             if name in pinned:
                 message = f'The tool "{tool}" fixes "{name}" in its own "with", so a call cannot give it.'
                 context.report.error("pinned-argument", message, "Remove one of the two.", value.key_place)
-        return self.arguments(context, tool, step)
+        written = self.arguments(context, tool, step)
+        return MappingProxyType({**self._handed_down(context, tool, {*written, *pinned}, step), **written})
+
+    def _handed_down(self, context: Context, tool: str, given: Collection[str], step: Node) -> dict[str, Template]:
+        """A guard must look up what the call will act on, which may not be what the field of that name holds."""
+        if self.guarded is None or tool not in self.interfaces:
+            return {}
+        certain, handed = {*self.guarded.required, *self.guarded.defaults} & self.guarded.parameters.keys(), {}
+        for name in self.interfaces[tool].contract.required:
+            if name in certain and name not in given:
+                path = f"args[{json.dumps(name, ensure_ascii=False)}]"
+                handed[name] = compile_template(f"{{{path}}}", context.scope, context.zone)
+                self._check_type(tool, name, handed[name].type, f'the guarded call gives "{name}" as', step.place)
+        return handed
 
     def check_filled(self, tool: str, arguments: Collection[str], place: Place, offered: Collection[str] = ()) -> None:
         """Every required parameter gets a value, in this tool and in each that it may fall back on."""

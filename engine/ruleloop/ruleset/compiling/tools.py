@@ -40,6 +40,7 @@ def _tool(steps: StepCompiler, name: str, node: Node) -> Tool:
     context, interface = steps.context, steps.calls.interfaces[name]
     contract = interface.contract
     guard = context.seeing(args=object_of(contract.parameters, open=contract.invites_others))
+    guard_steps = replace(steps, context=guard, calls=replace(steps.calls, guarded=contract))
     outcome = context.seeing(result=contract.returns)
     fallback = context.refer_if_any("tools", node.get("fallback"))
     if fallback is not None:
@@ -56,7 +57,7 @@ def _tool(steps: StepCompiler, name: str, node: Node) -> Tool:
         parameters=interface.schema,
         description=setting(node, "description", interface.schema.get("description", "")),
         pinned=steps.calls.arguments(context, name, node),
-        before=tuple(map(replace(steps, context=guard).call, listed(node, "before"))),
+        before=tuple(map(guard_steps.call, listed(node, "before"))),
         requires=tuple(_requirement(guard, requirement) for requirement in listed(node, "requires")),
         confirm=None if setting(node, "confirm", False) is False else guard.wording(node["confirm"]),
         states_confirm="confirm" in node,
