@@ -283,3 +283,12 @@ Registry().action("http").describe({"url": "https://carrier.example/"}, None)
 assert not {"pydantic", "httpx"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_typed_dict_may_extend_another():
+    class Parcel(Size):
+        label: str
+
+    def weigh() -> Parcel: ...
+
+    assert set(ruleloop.action(weigh).signature.returns["properties"]) == set(Parcel.__annotations__)

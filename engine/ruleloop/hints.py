@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, Any, NotRequired, cast, get_type_hints
+from typing import Annotated, Any, NotRequired, cast, get_type_hints, is_typeddict
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -160,13 +160,15 @@ def _standard_typed_dicts() -> Iterator[None]:
     if sys.version_info >= (3, 12):
         yield
         return
-    from pydantic._internal import _generate_schema
+    from pydantic._internal import _decorators, _generate_schema
 
-    before, _generate_schema._SUPPORTS_TYPEDDICT = _generate_schema._SUPPORTS_TYPEDDICT, True
+    supports, get_bases = _generate_schema._SUPPORTS_TYPEDDICT, _decorators.get_bases
+    _generate_schema._SUPPORTS_TYPEDDICT = True
+    _decorators.get_bases = lambda tp: () if is_typeddict(tp) else get_bases(tp)
     try:
         yield
     finally:
-        _generate_schema._SUPPORTS_TYPEDDICT = before
+        _generate_schema._SUPPORTS_TYPEDDICT, _decorators.get_bases = supports, get_bases
 
 
 def _fault(fault: ErrorDetails) -> str:
