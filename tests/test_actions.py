@@ -285,10 +285,11 @@ assert not {"pydantic", "httpx"} & sys.modules.keys()
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+class LabelledSize(Size):
+    label: str
+
+
 def test_a_typed_dict_may_extend_another():
-    class Parcel(Size):
-        label: str
+    def weigh() -> LabelledSize: ...
 
-    def weigh() -> Parcel: ...
-
-    assert set(ruleloop.action(weigh).signature.returns["properties"]) == set(Parcel.__annotations__)
+    assert set(ruleloop.action(weigh).signature.returns["properties"]) == {"kilos", "note", "label"}
