@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from typer.core import TyperGroup
 from ruleloop.cli.options import Plugins, StoreUrl, as_command
 
 # Each command is the function of its name in a module here, which is imported only when the command is wanted.
+# The function's name has _ for -, and ends in _ if it would be a keyword.
 COMMANDS = {
     "init": "init",
     "run": "run",
@@ -47,6 +49,7 @@ COMMANDS = {
     "publish": "publish",
     "migrate": "migrate",
     "studio": "studio",
+    "import": "importing",
 }
 
 
@@ -59,7 +62,8 @@ class _Commands(TyperGroup):
             from ruleloop.diagnostics import did_you_mean
 
             ctx.fail(f'There is no command called "{cmd_name}". {did_you_mean(cmd_name, COMMANDS)}')
-        function = getattr(import_module(f"{__name__}.{COMMANDS[cmd_name]}"), cmd_name.replace("-", "_"))
+        name = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name.replace("-", "_")
+        function = getattr(import_module(f"{__name__}.{COMMANDS[cmd_name]}"), name)
         single = typer.Typer(add_completion=False, rich_markup_mode=None)
         single.command(cmd_name)(as_command(function))
         return typer.main.get_command(single)

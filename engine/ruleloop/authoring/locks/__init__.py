@@ -9,7 +9,7 @@ from os import PathLike
 
 from ruleloop.actions import Signature
 from ruleloop.authoring.locks.changes import Change
-from ruleloop.authoring.locks.file import Lock, LockedTool, lock_name, lock_of, locked_tool, read_lock
+from ruleloop.authoring.locks.file import Lock, LockedTool, address_of, lock_name, lock_of, locked_tool, read_lock
 from ruleloop.authoring.locks.stand_ins import WithStandIns
 from ruleloop.authoring.locks.uses import Uses
 from ruleloop.diagnostics import Diagnostic, Place, ProblemError, RulesetError
@@ -22,6 +22,7 @@ from ruleloop.ruleset.load import compile_ruleset, locate
 from ruleloop.ruleset.model import Ruleset, Tool
 from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.report import Report
+from ruleloop.ruleset.served import AsksServers
 
 __all__ = ["check_lock", "compile_for_review", "load_for_review"]
 
@@ -114,7 +115,10 @@ def _breaks(rules: Ruleset, lock: Lock, files: Files) -> list[Diagnostic]:
 def _live(rules: Ruleset, tool: Tool, package: str) -> LockedTool | None:
     """What a tool's plugin says today. If it is absent or at fault, that is for the loader to report."""
     with suppress(ProblemError):
-        signature = rules.plugins.action(tool.action_name).describe(tool.config, tool.files)
+        action = rules.plugins.action(tool.action_name)
+        if isinstance(action, AsksServers):
+            return None
+        signature = action.describe(tool.config, tool.files)
         Contract(signature.parameters, signature.returns)
         return locked_tool(tool.action_name, package, signature)
     return None
@@ -133,6 +137,9 @@ def _staleness(rules: Ruleset, lock: Lock, in_lock: Place) -> Iterator[tuple[str
     for name in sorted(lock.tools.keys() - fresh.tools.keys()):
         if name not in rules.tools or rules.tools[name].action is not None:
             yield f'The lock holds the tool "{name}", which is gone or needs no plugin.', in_lock
+    if all(tool.action for tool in rules.tools.values()):
+        for address in sorted(lock.served.keys() - set(map(address_of, rules.tools.values()))):
+            yield f'The lock holds "{address}", which no tool calls.', in_lock
     for kind, now, locked in (("router", fresh.routers, lock.routers), ("provider", fresh.providers, lock.providers)):
         for name in sorted(now.keys() - locked.keys()):
             yield f'The {kind} "{name}" is not in the lock.', in_lock

@@ -1,8 +1,7 @@
-"""`NAME.lock.json`: what the plugins said of a ruleset's tools. It holds no config, and so no secret."""
+"""`NAME.lock.json`: what plugins and servers said of a ruleset's tools. It holds no config, and so no secret."""
 
 from __future__ import annotations
 
-from pathlib import PurePosixPath
 from typing import Any
 
 import msgspec
@@ -13,7 +12,9 @@ from ruleloop.diagnostics import Diagnostic, Place, ProblemError, RulesetError
 from ruleloop.files import Files
 from ruleloop.registry import Kind
 from ruleloop.rules.contracts import Contract
-from ruleloop.ruleset.model import Ruleset
+from ruleloop.ruleset.model import Ruleset, Tool
+from ruleloop.ruleset.served import AsksServers, Served
+from ruleloop.ruleset.served import lock_name as lock_name
 
 FORMAT_VERSION = 1
 
@@ -43,23 +44,29 @@ class _Versioned(Struct, frozen=True):
     ruleloop_lock: int
 
 
-class Lock(_Versioned, frozen=True, forbid_unknown_fields=True):
-    """`routers` and `providers` (of models) give each one's package."""
+class Lock(_Versioned, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """`routers` and `providers` (of models) give each one's package. `served` goes by address."""
 
     tools: dict[str, LockedTool]
     routers: dict[str, str]
     providers: dict[str, str]
     enrichers: dict[str, LockedEnricher]
+    served: dict[str, Served] = {}
+
+    @classmethod
+    def of_servers(cls, served: dict[str, Served]) -> Lock:
+        return cls(FORMAT_VERSION, {}, {}, {}, {}, served)
 
     def to_bytes(self) -> bytes:
         return json.format(_encode(self), indent=2) + b"\n"
 
 
-def lock_name(main: str) -> str:
-    return str(PurePosixPath(main).with_suffix(".lock.json"))
+def address_of(tool: Tool) -> str:
+    """Empty unless the tool's schemas come from a server."""
+    return tool.action.address(tool.config) if isinstance(tool.action, AsksServers) else ""
 
 
-def lock_of(rules: Ruleset) -> Lock:
+def lock_of(rules: Ruleset, served: dict[str, Served] | None = None) -> Lock:
     """What the ruleset uses of the plugins that are here. Built-ins are always here, so they are left out."""
     packages: dict[tuple[Kind, str], str] = {
         (offer.kind, offer.name): source.name
@@ -77,21 +84,21 @@ def lock_of(rules: Ruleset) -> Lock:
         for model in rules.models.values()
         if (package := packages.get(("model", model.provider)))
     }
+    written = [text for path, text in rules.sources.items() if path != lock_name(next(iter(rules.sources)))]
     enrichers = {
-        name: LockedEnricher(package, _as_read_back(enricher.returns))
+        name: LockedEnricher(package, as_read_back(enricher.returns))
         for name, enricher in rules.enrichers.items()
-        if (package := packages.get(("enricher", name)))
-        and any(name.encode() in text for text in rules.sources.values())
+        if (package := packages.get(("enricher", name))) and any(name.encode() in text for text in written)
     }
-    return Lock(FORMAT_VERSION, tools, routers, providers, enrichers)
+    return Lock(FORMAT_VERSION, tools, routers, providers, enrichers, served or {})
 
 
 def locked_tool(action: str, package: str, signature: Signature) -> LockedTool:
-    parameters, returns = _as_read_back([signature.parameters, signature.returns])
+    parameters, returns = as_read_back([signature.parameters, signature.returns])
     return LockedTool(action, package, parameters, returns, signature.repeatable)
 
 
-def _as_read_back(value: object) -> Any:
+def as_read_back(value: object) -> Any:
     """So that it compares with what a file holds."""
     return json.decode(_encode(plain_result(value)))
 
@@ -107,6 +114,8 @@ def read_lock(files: Files, main: str) -> Lock | None:
         lock = json.decode(text, type=Lock)
         for tool in lock.tools.values():
             Contract(tool.parameters, tool.returns)
+        for served in lock.served.values():
+            Contract(served.parameters, served.returns)
         for enricher in lock.enrichers.values():
             Contract({"type": "object"}, enricher.returns)
     except ProblemError as error:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
+from os.path import relpath
 from typing import Any
 
 from ruleloop.actions import Action, FollowsOperations, Operation, Signature
@@ -18,10 +19,13 @@ from ruleloop.ruleset.compiling.graphs import reachable
 from ruleloop.ruleset.compiling.views import Within
 from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.openapi import read_operation
+from ruleloop.ruleset.served import AsksServers, Served, read_served
 from ruleloop.secrets import find_secrets
 
 _ANYTHING = Signature(parameters={"type": "object", "additionalProperties": True}, returns=None, repeatable=True)
 _OF_SINGLE_PARAMETERS = ("properties", "$defs", "definitions", "$schema")
+
+_ReadLock = Callable[[], Mapping[str, Served] | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +63,10 @@ class Interface:
 def describe_tools(
     context: Context, files: Files, registry: Registry, signatures: Mapping[str, Signature]
 ) -> dict[str, Interface]:
+    # The lock is read only if a tool needs it, and is then one of the ruleset's sources.
+    lock = cache(lambda: read_served(context.files, relpath(context.document.place.file, files.shown("."))))
     return {
-        name: _describe(context, node, Within(files, node.folder), registry, signatures.get(name))
+        name: _describe(context, node, Within(files, node.folder), registry, signatures.get(name), lock)
         for name, node in context.entries["tools"].items()
     }
 
@@ -76,7 +82,9 @@ def parameters_alone(schema: Mapping[str, Any]) -> dict[str, Any]:
     return {key: part for key, part in schema.items() if key in _OF_SINGLE_PARAMETERS}
 
 
-def _describe(context: Context, node: Node, files: Files, registry: Registry, signature: Signature | None) -> Interface:
+def _describe(
+    context: Context, node: Node, files: Files, registry: Registry, signature: Signature | None, lock: _ReadLock
+) -> Interface:
     name, action = setting(node, "action"), None
     if signature is None:
         with context.report.at(node["action"]):
@@ -94,6 +102,8 @@ def _describe(context: Context, node: Node, files: Files, registry: Registry, si
             config, operation = sender.follow(config, operation)
         if action is not None and (operation or "openapi" not in node):
             signature = action.describe(config, files)
+            if isinstance(action, AsksServers):
+                signature = _as_locked(context, node, action.address(config), lock(), signature)
     own = signature or _ANYTHING
     interface = partial(Interface, action=action, signature=own, config=config, files=files)
     usual = operation or own
@@ -104,6 +114,19 @@ def _describe(context: Context, node: Node, files: Files, registry: Registry, si
             _check_override(context, node, schema, own)
         return interface(schema=schema, contract=contract)
     return interface(schema=_ANYTHING.parameters, contract=Contract(_ANYTHING.parameters))
+
+
+def _as_locked(
+    context: Context, node: Node, address: str, lock: Mapping[str, Served] | None, described: Signature
+) -> Signature | None:
+    if lock is not None and address in lock:
+        return lock[address].signature
+    if lock is not None and ("parameters" in node or "openapi" in node):
+        return described
+    cause = "the lock is damaged" if lock is None else "it is not in the lock"
+    hint = 'Run "ruleloop lock" where its server can be reached, or give the tool its own "parameters".'
+    context.report.error("not-locked", f'What "{address}" takes is not known: {cause}.', hint, node["config"].place)
+    return None
 
 
 def _operation(context: Context, node: Node) -> Operation | None:
