@@ -103,7 +103,7 @@ def test_a_chat_explains_itself_and_becomes_a_test(page, studio, bank):
     expect(explanation.locator(".verdict")).to_have_text(
         [re.compile('no.*not_refundable.*"shoes"'), re.compile("yes.*damaged")]
     )
-    expect(explanation).to_contain_text('pay_back(order_id="A1002") mocked')
+    expect(explanation.locator(".inset", has_text='pay_back(order_id="A1002")')).to_contain_text("mocked")
     expect(explanation.get_by_role("row", name="reason")).to_contain_text("user")
     expect(explanation.get_by_role("row", name="order.total")).to_contain_text("tool")
     assert not bank.requests
@@ -144,7 +144,7 @@ def test_facts_light_up_rules_and_a_click_tries_a_witness(page, studio):
     page.get_by_label("weight").fill("3")
     expect(page.locator(".is-yes")).to_contain_text("abroad")
     expect(page.locator(".failed")).to_have_text(["mainland", "< 2", "mainland", "mainland", "< 0.5"])
-    expect(page.locator(".marked")).to_contain_text("letter")
+    expect(page.locator(".marked")).to_contain_text(["letter", "otherwise"])
     page.locator(".notice", has_text="No rule of").get_by_role("button").click()
     expect(report(page, "Try some facts")).to_contain_text("No rule matches.")
     page.locator(".notice", has_text="never reached").get_by_role("button").click()
@@ -162,7 +162,7 @@ def test_a_csv_table_is_checked_as_typed_and_edited_by_keyboard(page, studio):
     for row in (1, 0):
         press(page, "Move up")
         expect(cell(page, row, 0)).to_have_text("letter")
-    expect(page.locator(".marked")).to_have_count(0)
+    expect(page.locator(".marked")).to_have_text(["otherwise"])
     save(page)
     lines = before.replace('6.5,"small, flat"', '7,"x"').splitlines(keepends=True)
     assert studio.text("postage.csv") == "".join(lines[at] for at in (0, 3, 1, 2, 4))

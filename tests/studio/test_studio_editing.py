@@ -21,6 +21,7 @@ YAML_EDITS = [
     ("a: 'old'\n", put, (["a"], "it's"), "a: 'it''s'\n"),
     ('a: "old"\n', put, (["a"], "new"), 'a: "new"\n'),
     ("a: old\n", put, (["a"], "{name}: hi"), 'a: "{name}: hi"\n'),
+    ("a: old # note\n", put, (["a"], "a whole sentence"), 'a: "a whole sentence" # note\n'),
     ("a: old\n", put, (["a"], "12"), 'a: "12"\n'),
     ('a: "old"\n', put, (["a"], Bare("1.10")), "a: 1.10\n"),
     ("a: {b: old, c: 1}\n", put, (["a", "b"], "x, y"), 'a: {b: "x, y", c: 1}\n'),
@@ -65,7 +66,9 @@ def test_a_value_that_is_shared_is_refused(path):
 
 @settings(max_examples=150)
 @given(
-    TEXTS, st.sampled_from(["[a]", "a", "\n      - a # note"]), st.sampled_from(["a", "'a'", "a # c", ">\n          a"])
+    TEXTS,
+    st.sampled_from(["[a]", "a", "\n      - a # note"]),
+    st.sampled_from(["a", "'a'", "a  # c", ">\n          a"]),
 )
 def test_the_loader_reads_back_any_text(text, keywords, reply):
     source = f"ruleloop: 1\nroutes:\n  - name: r\n    keywords: {keywords}\n    do:\n      - reply: {reply}\n"

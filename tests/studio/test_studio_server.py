@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from ruleloop.registry import Registry
-from ruleloop.studio.jobs import forms, overview, tables
+from ruleloop.studio.jobs import drafts, forms, overview, tables
 from ruleloop.studio.workspace import Workspace
 from studio_kit import NOW
 
@@ -118,6 +118,48 @@ def test_an_edit_goes_to_the_included_file_that_holds_it(studio):
     studio.ask("add_example", route="hello", text="Good day, all")
     studio.save()
     assert 'do: [reply: Hi], examples: ["Good day, all"]}' in studio.text("more/routes.yaml")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", "routing:\n  chain:\n    - rules\n    - examples:\n        threshold: 0.7\n"),
+        ("routing: {chain: [rules, examples]}\n", "routing: {chain: [rules, {examples: {threshold: 0.7}}]}\n"),
+        ("routing: {chain: {examples: {threshold: .5}}}\n", "routing: {chain: {examples: {threshold: 0.7}}}\n"),
+    ],
+)
+def test_the_routers_threshold_is_set_however_the_chain_is_written(studio, before, after):
+    rest = studio.text()
+    studio.replace(rest, rest + before)
+    [[entry]] = [group["entries"] for group in studio.ask("forms") if group["name"] == "routing"]
+    studio.ask("set_entry", id=entry["id"], text="0.7", was=entry["value"])
+    studio.save()
+    assert studio.text() == rest + after
+
+
+def test_a_ruleset_with_errors_opens_to_be_mended(folder):
+    main = folder / "ruleset.yaml"
+    sound = main.read_text("utf-8")
+    main.write_text("ruleloop: 1\nroutes: [")
+    space = Workspace(folder, Registry(), "memory:")
+    assert drafts.check_text(space, "ruleset.yaml")["findings"][0]["line"] == 2
+    drafts.write_text(space, "ruleset.yaml", sound, drafts.read_text(space, "ruleset.yaml")["version"])
+    space.save()
+    assert main.read_text("utf-8") == sound
+
+
+def test_a_chats_test_waits_in_the_draft_that_it_rests_on(studio):
+    (studio.folder / "ruleset.test.yaml").unlink()
+    studio.replace("wait: 1h", "wait_for: cleared")
+    studio.replace("Checking {card}", "Checking {weight}")
+    studio.ask("add_item", id='["routes", "card_check", "keywords"]', text="visa")
+    session = studio.ask("start_chat", user="u1", fields={"weight": "2"}, now=NOW, mocks={})["session"]
+    studio.ask("say", session=session, text="visa")
+    assert studio.ask("say", session=session, event="cleared")["turns"][-1]["reply"] == "Your card is fine."
+    assert studio.ask("keep_chat", session=session, name="visa") == {"file": "ruleset.test.yaml", "saved": False}
+    assert not (studio.folder / "ruleset.test.yaml").exists()
+    studio.save()
+    assert studio.ask("tests") == {"errors": [], "passed": 1, "failed": []}
 
 
 def test_a_masked_value_stays_masked(studio):

@@ -45,9 +45,9 @@ def build_app(space: Workspace, token: str, port: int) -> ASGIApp:
 
     # Windows may have registered .js as plain text, which no browser runs as a module.
     mimetypes.add_type("text/javascript", ".js")
-    jobs = [_route(job, space) for job in (*_JOBS, chats.start_chat, chats.say, chats.keep_chat)]
+    jobs: list[Callable[..., Any]] = [*_JOBS, chats.start_chat, chats.say, chats.keep_chat]
     page = Mount("", StaticFiles(packages=[("ruleloop.studio", "static")], html=True))
-    routes = [Mount(f"/{token}", routes=[*jobs, page])]
+    routes = [Mount(f"/{token}", routes=[*(_route(job, space) for job in jobs), page])]
     return Gate(Starlette(routes=routes, lifespan=lifespan, max_body_size=2 * limits.FILE_BYTES), token, port)
 
 

@@ -10,6 +10,7 @@ from ruleloop.authoring.replay import Replayed, replay_session, spell_call
 from ruleloop.authoring.story import tell_events
 from ruleloop.language import MASK, show, to_plain
 from ruleloop.registry import Registry
+from ruleloop.ruleset.steps import Confirm, Reply, Step
 from ruleloop.runtime import events
 from ruleloop.runtime.vault import Vault
 from ruleloop.stores import Store
@@ -32,6 +33,13 @@ async def tell_session(store: Store, session: str, registry: Registry) -> list[d
         turns.append(_turn(replayed, iter(seen)))
         seen.clear()
     return turns
+
+
+def tell_step(step: Step) -> dict[str, Any]:
+    """As written. What it `says` goes by language, so that the page can show its reader's alone."""
+    wording = step.text if isinstance(step, Reply) else step.question if isinstance(step, Confirm) else None
+    says = {language: text.source for language, text in wording.templates.items()} if wording else {}
+    return {"source": step.source, "says": says}
 
 
 def _turn(replayed: Replayed, seen: Iterator[Fields]) -> dict[str, Any]:
@@ -66,7 +74,7 @@ def _moments(replayed: Replayed, seen: Iterator[Fields]) -> list[dict[str, Any]]
         match event:
             case events.Reached():
                 fields = next(seen)
-                step = {"kind": "step", "source": event.step.source, "route": event.route, "did": []}
+                step = {"kind": "step", "did": [], **tell_step(event.step)}
                 moments.append(step)
             case events.Routed():
                 step = None
@@ -120,7 +128,7 @@ def _deed(event: events.Event, replayed: Replayed) -> dict[str, Any]:
 
 def _fields(fields: Fields, replayed: Replayed) -> Iterator[dict[str, Any]]:
     """An object is listed key by key, as a table's form asks for it. `fact` is a value to try in that form."""
-    flat = {}
+    flat: Fields = {}
     for name, (value, source) in fields.items():
         parts = {f"{name}.{key}": item for key, item in value.items()} if isinstance(value, dict) else {name: value}
         flat |= {part: (item, source) for part, item in parts.items()}

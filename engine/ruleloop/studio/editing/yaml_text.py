@@ -125,8 +125,9 @@ def _replacements(text: str, trail: _Trail, value: Any) -> Iterator[str]:
     was_text = isinstance(old.data, str) and isinstance(value, str) and not isinstance(value, Bare)
     if was_text and "\n" in source:
         yield from (text[:start] + patched + text[old.end :] for patched in _patches(source, old.data, value))
-    # The loader refuses a plain sentence that a comment might be cutting short.
-    style = old.style or ('"' if _CLOSE_COMMENT.match(text, old.end) else "")
+    # Where a word grows into a sentence, the loader would take a comment close behind for a part that is cut off.
+    may_look_cut = " " not in source and value != old.data and _CLOSE_COMMENT.match(text, old.end)
+    style = old.style or ('"' if may_look_cut else "")
     spelt = inline(value, style, in_brackets=any(part.style == "flow" for part in trail.parts[:-1]))
     if old.style == "block" and trail.key and old.column <= trail.key.column:
         spelt = f"  {spelt}"

@@ -73,7 +73,9 @@ class Grid(ABC):
     @property
     def otherwise(self) -> list[str] | None:
         node = self.node.get("otherwise")
-        return node and [result_cell(node, column) if column.role == "then" else "" for column in self.columns]
+        if node is None:
+            return None
+        return [result_cell(node, column) if column.role == "then" else "" for column in self.columns]
 
     def put_otherwise(self, space: Workspace, column: int, text: str) -> None:
         if self.columns[column].role != "then":

@@ -64,6 +64,8 @@ class Chats:
         """`mocks` holds results as JSON, in place of those that `chat_setup` offers."""
         snapshot = await asyncio.to_thread(space.current)
         rules = snapshot.loaded()
+        if live and (absent := [name for name, tool in rules.tools.items() if tool.action is None]):
+            raise RuleloopError(f"These tools can only be mocked, as their plugins are not here: {', '.join(absent)}.")
         results = await asyncio.to_thread(_results, snapshot) | {
             tool: _json(tool, text) for tool, text in mocks.items()
         }

@@ -17,6 +17,7 @@ from ruleloop.runtime.recordings import recordings_of
 from ruleloop.runtime.versions import find_version
 from ruleloop.stores import Store
 from ruleloop.studio.snapshot import Snapshot
+from ruleloop.studio.turns import tell_step
 from ruleloop.studio.workspace import Workspace
 
 TRAFFIC_CONVERSATIONS = 1_000
@@ -75,7 +76,7 @@ def _route(now: Snapshot, route: Route) -> dict[str, Any]:
         return [
             {
                 "key": keys[id(step)],
-                "source": step.source,
+                **tell_step(step),
                 "uses": _uses(step),
                 "blocks": [
                     {"word": _BLOCK_WORDS.get(key, key), "steps": block(inner)} for key, inner in step.blocks.items()

@@ -41,13 +41,16 @@ def table(space: Workspace, name: str) -> dict[str, Any]:
 
 
 def table_marks(space: Workspace, name: str) -> list[dict[str, Any]]:
-    """What `check` says of a table. It can take longer than the table itself, so the page asks for it after."""
+    """What `check` says of a table. It can take longer than the table itself, so the page asks for it after.
+
+    What concerns the table as a whole, such as a gap, marks the row of `otherwise`.
+    """
     now = space.current()
     grid, marks = grid_of(now, name), []
     clock = CLOCK.astimezone(now.latest.zone).replace(tzinfo=None).isoformat() if now.latest else None
     for found in now.findings:
-        spot = grid.locate(found.place)
-        if spot or found.place == grid.node.key_place or (found.place.cell and now.path_of(found.file) == grid.path):
+        spot = (len(grid.rows), None) if found.place == grid.node.key_place else grid.locate(found.place)
+        if spot or (found.place.cell and now.path_of(found.file) == grid.path):
             row, column = spot or (None, None)
             marks.append(now.told(found) | {"row": row, "column": column, "now": clock})
     return marks

@@ -53,10 +53,10 @@ function App() {
       <h1>${current.title}</h1>
       <${Draft} now=${now} isReviewing=${current.name === "review"} />
     </header>
-    <main tabindex="-1" class=${current.name}>
+    <main key=${`${current.name} ${here.session}`} tabindex="-1" class=${current.name}>
       ${isOffline && html`<${Notice} tone="bad">${t("The studio has stopped. Start it again, and open its new link.")}<//>`}
       ${now.conflicts.map((file) => html`<${Conflict} file=${file} />`)}
-      <${current.View} key=${current.name} here=${here} now=${now} />
+      <${current.View} here=${here} now=${now} />
     </main>
     <${Toast} />
   `;
@@ -112,7 +112,9 @@ function Toast() {
   }, [shown]);
   const close = html`<${Button} quiet icon="close" label=${t("Close")} onClick=${() => toast.set(null)} />`;
   return html`
-    <div class="toast" role="alert">${shown && html`<${Notice} tone=${shown.tone} action=${close}>${shown.text}<//>`}</div>
+    <div class="toast" role="alert">
+      ${shown && html`<${Notice} tone=${shown.tone} action=${close}>${shown.text}<//>`}
+    </div>
   `;
 }
 

@@ -3,6 +3,8 @@
 import { chinese } from "./chinese.js";
 import { shared } from "./shared.js";
 
+const plainer = new Map(Object.entries({ en: "English", zh: "Chinese", string: "text", integer: "whole number" }));
+
 export const language = shared(localStorage.language ?? (navigator.language.startsWith("zh") ? "zh" : "en"));
 
 /** `{name}` takes a value. In English, `one|many` goes by `n`. */
@@ -12,4 +14,4 @@ export function t(text, values = {}) {
 }
 
 /** One of the engine's fixed words, such as a status or a key. One that is not known here is shown as it is. */
-export const word = (name) => (language.get() === "zh" && chinese.get(name)) || name.replaceAll("_", " ");
+export const word = (name) => (language.get() === "zh" ? chinese : plainer).get(name) ?? name.replaceAll("_", " ");

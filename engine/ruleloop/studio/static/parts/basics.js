@@ -13,7 +13,8 @@ export const classes = (...names) => names.filter(Boolean).join(" ");
 /** Enter, unless it only ends the composing of a Chinese word. */
 export const isEnter = (event) => event.key === "Enter" && !event.isComposing && !event.shiftKey;
 
-export const Icon = ({ name }) => html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=${icons[name]} /></svg>`;
+export const Icon = ({ name }) =>
+  html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=${icons[name]} /></svg>`;
 
 /** One with a `label` shows only its icon. */
 export function Button({ icon, label, primary, quiet, children, ...rest }) {
@@ -26,11 +27,19 @@ export function Button({ icon, label, primary, quiet, children, ...rest }) {
 }
 
 export const Notice = ({ tone = "info", action, children }) => html`
-  <div class="notice ${tone}"><${Icon} name=${tone} /><div>${children}</div>${action}</div>
+  <div class="notice ${tone}">
+    <${Icon} name=${tone} />
+    <div>${children}</div>
+    ${action}
+  </div>
 `;
 
 export const Empty = ({ icon, title, children }) => html`
-  <div class="empty"><${Icon} name=${icon} /><h2>${title}</h2>${children}</div>
+  <div class="empty">
+    <${Icon} name=${icon} />
+    <h2>${title}</h2>
+    ${children}
+  </div>
 `;
 
 export const Spinner = () => html`<div class="spinner" role="progressbar" aria-label=${t("Working…")}></div>`;
@@ -42,7 +51,13 @@ export const Status = ({ status, reason }) => html`
 export const Search = ({ label, value, onInput }) => html`
   <label class="search">
     <${Icon} name="search" />
-    <input type="search" aria-label=${label} placeholder=${label} value=${value} onInput=${(event) => onInput(event.target.value)} />
+    <input
+      type="search"
+      aria-label=${label}
+      placeholder=${label}
+      value=${value}
+      onInput=${(event) => onInput(event.target.value)}
+    />
   </label>
 `;
 
@@ -78,10 +93,12 @@ export function Pending({ job }) {
   const { errors } = status.get();
   return html`
     <div class="stack">
-      ${errors.length
-        ? html`<h2>${t("Mend these errors first")}</h2>
-            ${errors.map((finding) => html`<${Finding} finding=${finding} />`)}`
-        : html`<${Notice} tone="bad">${job.error}<//>`}
+      ${
+        errors.length
+          ? html`<h2>${t("Mend these errors first")}</h2>
+              ${errors.map((finding) => html`<${Finding} finding=${finding} />`)}`
+          : html`<${Notice} tone="bad">${job.error}<//>`
+      }
     </div>
   `;
 }

@@ -47,7 +47,6 @@ function open(cm, parent, file, { text, version }) {
       cm.history(),
       cm.highlightActiveLine(),
       cm.keymap.of([...cm.defaultKeymap, ...cm.historyKeymap, ...cm.searchKeymap]),
-      cm.EditorView.lineWrapping,
       cm.EditorView.contentAttributes.of({ "aria-label": file }),
       cm.EditorView.domEventHandlers({ blur: flush }),
       cm.EditorView.updateListener.of((update) => {
@@ -74,7 +73,11 @@ function open(cm, parent, file, { text, version }) {
       if (pause !== null || source.version === version) return;
       version = source.version;
       const anchor = Math.min(view.state.selection.main.anchor, source.text.length);
-      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: source.text }, selection: { anchor }, userEvent: "reload" });
+      view.dispatch({
+        changes: { from: 0, to: view.state.doc.length, insert: source.text },
+        selection: { anchor },
+        userEvent: "reload",
+      });
     },
     mark(checked) {
       if (pause !== null || checked.version !== version) return;

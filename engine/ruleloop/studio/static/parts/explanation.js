@@ -3,7 +3,7 @@
 import { html, useEffect, useRef } from "../vendor/preact.js";
 import { link } from "../places.js";
 import { complain, edit, status, toast } from "../server.js";
-import { t, word } from "../words.js";
+import { language, t, word } from "../words.js";
 import { Button, classes, Icon, Notice, Status } from "./basics.js";
 import { trials } from "./facts.js";
 
@@ -37,11 +37,14 @@ export function Explanation({ turns, at, onMove, mocked = [] }) {
           ${turn.moments.map((moment) => {
             const number = steps.indexOf(moment);
             if (moment.kind === "routed") return html`<${Routed} ...${moment} />`;
-            if (number < 0) return html`<${Moment} mark=${html`<${Icon} name="info" />`}><${Deed} deed=${moment} turn=${turn} mocked=${mocked} /><//>`;
+            if (number < 0)
+              return html`<${Moment} mark=${html`<${Icon} name="info" />`}>
+                <${Deed} deed=${moment} turn=${turn} mocked=${mocked}
+              /><//>`;
             return html`
               <${Moment} mark=${number + 1} current=${number === step}>
                 <button class="source" onClick=${() => onMove({ turn: at.turn, step: number })}>
-                  <${Source} source=${moment.source} />
+                  <${Source} ...${moment} />
                 </button>
                 ${moment.did.map((deed) => html`<${Deed} deed=${deed} turn=${turn} step=${moment} mocked=${mocked} />`)}
               <//>
@@ -59,15 +62,17 @@ export function Explanation({ turns, at, onMove, mocked = [] }) {
 }
 
 /** A step as written, with its kind set apart. */
-export function Source({ source }) {
+export function Source({ source, says }) {
   const [, kind, rest] = source.match(/^(\w*):? ?(.*)$/s);
-  return html`<b class="kind">${word(kind)}</b> <span>${rest}</span>`;
+  const text = says[language.get()] ?? Object.values(says)[0] ?? rest.replace(", into: ", " → ");
+  return html`<b class="kind">${word(kind)}</b> <span>${text}</span>`;
 }
 
 export const Truth = ({ truth }) => html`<span class="tag truth ${TRUTH_TONES[truth] ?? ""}">${word(truth)}</span>`;
 
 export function Outcome({ status, value, rules, missing, error }) {
-  if (status === "decided") return html`<code>${value}</code> <span class="muted">(${rules.join(", ") || word("otherwise")})</span>`;
+  if (status === "decided")
+    return html`<code>${value}</code> <span class="muted whole">(${rules.join(", ") || word("otherwise")})</span>`;
   if (status === "undecided") return t("Undecided. It needs {fields}.", { fields: missing.join(", ") });
   return error ?? t("No rule matches.");
 }
@@ -81,7 +86,10 @@ function neighbours(turns, turn, step) {
 }
 
 const Moment = ({ mark, current, children }) => html`
-  <li class=${classes(current && "current")}><span class="mark">${mark}</span><div>${children}</div></li>
+  <li class=${classes(current && "current")}>
+    <span class="mark">${mark}</span>
+    <div>${children}</div>
+  </li>
 `;
 
 const Filters = ({ filters }) => html`
@@ -110,14 +118,17 @@ function Deed({ deed, turn, step, mocked }) {
       return html`
         <div class="inset">
           <p>
-            <code>${deed.call}</code> ${mocked.includes(deed.tool) && html`<span class="tag info">${t("mocked")}</span>`}
+            <code>${deed.call}</code>
+            ${mocked.includes(deed.tool) && html`<span class="tag info">${t("mocked")}</span>`}
             ${deed.failure && html`<span class="tag bad">${word(deed.failure)}</span>`}
           </p>
           <p class="muted">→ <code>${deed.result}</code></p>
         </div>
       `;
     case "wrote":
-      return html`<p class="wrote muted"><code>${deed.field} = ${deed.value}</code> (${word(deed.source)})</p>`;
+      return html`<p class="wrote muted">
+        <code>${deed.field} = ${deed.value}</code> ${!step && `(${word(deed.source)})`}
+      </p>`;
     case "replied":
       return html`<blockquote>${deed.text}</blockquote>`;
     default:
@@ -136,7 +147,10 @@ function Decided({ deed, fields, now }) {
         ({ rule, truth, why }) => html`
           <div class="verdict">
             <${Truth} truth=${truth} />
-            <p><a href=${link("tables", { name: deed.table, rule })} onClick=${carry}>${rule}</a> <span class="muted">${why}</span></p>
+            <p>
+              <a href=${link("tables", { name: deed.table, rule })} onClick=${carry}>${rule}</a>
+              <span class="muted">${why}</span>
+            </p>
           </div>
         `,
       )}
@@ -147,11 +161,17 @@ function Decided({ deed, fields, now }) {
 
 const Fields = ({ fields, n }) => html`
   <table class="fields">
-    <caption>${t("Fields after step {n}", { n })}</caption>
+    <caption>
+      ${t("Fields after step {n}", { n })}
+    </caption>
     <tbody>
       ${fields.map(
         ({ name, value, source }) => html`
-          <tr><th scope="row">${name}</th><td><code>${value}</code></td><td><span class="tag">${word(source)}</span></td></tr>
+          <tr>
+            <th scope="row">${name}</th>
+            <td><code>${value}</code></td>
+            <td><span class="tag">${word(source)}</span></td>
+          </tr>
         `,
       )}
     </tbody>
@@ -159,12 +179,15 @@ const Fields = ({ fields, n }) => html`
 `;
 
 function Adopt({ text }) {
-  const added = (route) => toast.set({ tone: "good", text: t("Added to the examples of {route}. It is not saved yet.", { route }) });
+  const added = (route) =>
+    toast.set({ tone: "good", text: t("Added to the examples of {route}. It is not saved yet.", { route }) });
   const add = (route) => edit("add_example", { route, text }).then(() => added(route), complain);
   return html`
     <div class="inset" role="group" aria-label=${t("Make this message an example of:")}>
       <p>${t("Make this message an example of:")}</p>
-      <p class="tags">${status.get().routes.map((route) => html`<${Button} icon="plus" onClick=${() => add(route)}>${route}<//>`)}</p>
+      <p class="tags">
+        ${status.get().routes.map((route) => html`<${Button} icon="plus" onClick=${() => add(route)}>${route}<//>`)}
+      </p>
     </div>
   `;
 }

@@ -23,12 +23,20 @@ export function Facts({ inputs, values, missing = [], onChange }) {
     return html`
       <label key=${name} class=${classes("field", missing.includes(name) && "missing")}>
         <span>${name}</span>
-        ${options.length
-          ? html`<select aria-label=${name} ...${bound}>
-              <option value="">${fallback === null ? t("not set") : t("default: {value}", { value: asText(fallback) })}</option>
-              ${options.map((option) => html`<option>${asText(option)}</option>`)}
-            </select>`
-          : html`<input ...${bound} placeholder=${asText(fallback) || EXAMPLES[kind] || word(kind)} spellcheck=${false} />`}
+        ${
+          options.length
+            ? html`<select aria-label=${name} ...${bound}>
+                <option value="">
+                  ${fallback === null ? t("not set") : t("default: {value}", { value: asText(fallback) })}
+                </option>
+                ${options.map((option) => html`<option>${asText(option)}</option>`)}
+              </select>`
+            : html`<input
+                ...${bound}
+                placeholder=${asText(fallback) || EXAMPLES[kind] || word(kind)}
+                spellcheck=${false}
+              />`
+        }
       </label>
     `;
   });
@@ -37,6 +45,10 @@ export function Facts({ inputs, values, missing = [], onChange }) {
 export const Clock = ({ value, onChange }) => html`
   <label class="field">
     <span>${t("The time now")}</span>
-    <input value=${value} placeholder=${t("now, or 2027-03-02T09:00")} onInput=${(event) => onChange(event.target.value)} />
+    <input
+      value=${value}
+      placeholder=${t("now, or 2027-03-02T09:00")}
+      onInput=${(event) => onChange(event.target.value)}
+    />
   </label>
 `;

@@ -17,32 +17,48 @@ export function Forms({ show }) {
   if (!job.data) return html`<${Pending} job=${job} />`;
   const sought = words.trim().toLowerCase();
   const holds = (text) => text.toLowerCase().includes(sought);
-  const found = job.data.filter((group) => holds(group.name) || group.entries.some((entry) => [entry.value].flat().some(holds)));
+  const found = job.data.filter(
+    (group) => holds(group.name) || group.entries.some((entry) => [entry.value].flat().some(holds)),
+  );
   const group = found.find((each) => keyOf(each) === show) ?? found[0];
   return html`
     <div class="forms">
       <nav class="outline">
         <${Search} label=${t("Find a word")} value=${words} onInput=${setWords} />
         <div>
-          ${[...Map.groupBy(found, (each) => each.section)].map(([section, groups]) => html`
-            <h2>${word(section)}</h2>
-            ${groups.map((each) => html`
-              <a href=${link("edit", { show: keyOf(each) })} aria-current=${each === group ? "true" : null}>
-                ${titleOf(each)}${each.entries.some((entry) => entry.errors.length) && html`<i class="dot bad"></i>`}
-              </a>
-            `)}
-          `)}
+          ${[...Map.groupBy(found, (each) => each.section)].map(
+            ([section, groups]) => html`
+              <h2>${word(section)}</h2>
+              ${groups.map(
+                (each) => html`
+                  <a href=${link("edit", { show: keyOf(each) })} aria-current=${each === group ? "true" : null}>
+                    ${titleOf(each)}${each.entries.some((entry) => entry.errors.length) && html`<i class="dot bad"></i>`}
+                  </a>
+                `,
+              )}
+            `,
+          )}
         </div>
       </nav>
-      ${group && html`
-        <section class="card form" key=${keyOf(group)}>
-          <header><h2 class="grow">${titleOf(group)}</h2><${Where} ...${group} /></header>
-          ${group.entries.map((entry) => html`<${Entry} key=${entry.id} entry=${entry} prefers=${holds} />`)}
-          ${group.termFiles.map((file) => html`
-            <div class="entry"><span class="label">${t("More terms")}</span><a href=${link("edit", { file })}>${file}</a></div>
-          `)}
-        </section>
-      `}
+      ${
+        group &&
+        html`
+          <section class="card form" key=${keyOf(group)}>
+            <header>
+              <h2 class="grow">${titleOf(group)}</h2>
+              <${Where} ...${group} />
+            </header>
+            ${group.entries.map((entry) => html`<${Entry} key=${entry.id} entry=${entry} prefers=${holds} />`)}
+            ${group.termFiles.map(
+              (file) => html`
+                <div class="entry">
+                  <span class="label">${t("More terms")}</span><a href=${link("edit", { file })}>${file}</a>
+                </div>
+              `,
+            )}
+          </section>
+        `
+      }
     </div>
   `;
 }
@@ -61,7 +77,13 @@ function Entry({ entry, prefers }) {
     <div class="entry">
       <span class="label">${word(entry.label)}<small class="muted">${note}</small></span>
       <div>
-        <${entry.kind === "list" ? Items : Text} entry=${entry} label=${label} send=${send} prefers=${prefers} isWrong=${errors.length > 0} />
+        <${entry.kind === "list" ? Items : Text}
+          entry=${entry}
+          label=${label}
+          send=${send}
+          prefers=${prefers}
+          isWrong=${errors.length > 0}
+        />
         ${errors.map((error) => html`<p class="problem" role="alert">${error}</p>`)}
       </div>
     </div>
@@ -89,9 +111,18 @@ function Text({ entry, label, send, isWrong }) {
     commit(event);
   }
   return html`
-    <textarea rows="1" class=${entry.kind} aria-label=${label} aria-invalid=${isWrong} value=${text} spellcheck=${entry.kind === "text"}
+    <textarea
+      rows="1"
+      class=${entry.kind}
+      aria-label=${label}
+      aria-invalid=${isWrong}
+      value=${text}
+      spellcheck=${entry.kind === "text"}
       placeholder=${entry.default ? t("default: {value}", { value: entry.default }) : t("not set")}
-      onInput=${(event) => setText(event.target.value)} onKeyDown=${onKeyDown} onBlur=${commit} />
+      onInput=${(event) => setText(event.target.value)}
+      onKeyDown=${onKeyDown}
+      onBlur=${commit}
+    />
   `;
 }
 
@@ -110,13 +141,24 @@ function Items({ entry, label, send, prefers }) {
   }
   return html`
     <div class="items">
-      ${items.map((text) => html`
-        <span class="item">
-          ${text}<button aria-label=${t("Remove {text}", { text })} onClick=${() => remove(text)}><${Icon} name="close" /></button>
-        </span>
-      `)}
+      ${items.map(
+        (text) => html`
+          <span class="item">
+            ${text}<button aria-label=${t("Remove {text}", { text })} onClick=${() => remove(text)}>
+              <${Icon} name="close" />
+            </button>
+          </span>
+        `,
+      )}
       ${entry.value.length > items.length && html`<span class="muted">${t("{n} more", { n: entry.value.length - items.length })}</span>`}
-      <input key="new" ref=${input} aria-label=${label} placeholder=${t("Add one, then press Enter")} onKeyDown=${(event) => isEnter(event) && add()} onBlur=${add} />
+      <input
+        key="new"
+        ref=${input}
+        aria-label=${label}
+        placeholder=${t("Add one, then press Enter")}
+        onKeyDown=${(event) => isEnter(event) && add()}
+        onBlur=${add}
+      />
     </div>
   `;
 }

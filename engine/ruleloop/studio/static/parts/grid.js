@@ -26,18 +26,24 @@ export function Grid({ table, rows, shown, cursor, onCursor, onEdit, marks, verd
 
   function scrollTo(row) {
     const [grid, y] = [box.current, shown.indexOf(row) * ROW_PIXELS];
-    if (isLong && y >= 0) grid.scrollTop = Math.min(y, Math.max(grid.scrollTop, y + 2 * ROW_PIXELS - grid.clientHeight));
-    else if (grid.scrollHeight > grid.clientHeight) grid.querySelector(`[data-row="${row}"]`)?.scrollIntoView({ block: "nearest" });
+    if (isLong && y >= 0)
+      grid.scrollTop = Math.min(y, Math.max(grid.scrollTop, y + 2 * ROW_PIXELS - grid.clientHeight));
+    else if (grid.scrollHeight > grid.clientHeight)
+      grid.querySelector(`[data-row="${row}"]`)?.scrollIntoView({ block: "nearest" });
   }
   useLayoutEffect(() => scrollTo(cursor.row), [cursor]);
   useEffect(() => scrollTo(reveal), [reveal]);
   useLayoutEffect(() => {
-    if (document.activeElement === box.current) box.current.querySelector(".cursor")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (document.activeElement === box.current)
+      box.current.querySelector(".cursor")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }, [cursor]);
 
   function move(down, across) {
     const clamp = (value, length) => Math.max(0, Math.min(length - 1, value));
-    onCursor({ row: shown[clamp(shown.indexOf(cursor.row) + down, shown.length)] ?? 0, column: clamp(cursor.column + across, table.columns.length) });
+    onCursor({
+      row: shown[clamp(shown.indexOf(cursor.row) + down, shown.length)] ?? 0,
+      column: clamp(cursor.column + across, table.columns.length),
+    });
   }
   function begin(cell, text = rows[cell.row][cell.column]) {
     if (canEdit(cell)) setTyping({ ...cell, text, was: rows[cell.row] });
@@ -51,7 +57,16 @@ export function Grid({ table, rows, shown, cursor, onCursor, onEdit, marks, verd
   }
   function onKeyDown(event) {
     if (event.target !== box.current || event.ctrlKey || event.metaKey || event.altKey) return;
-    const moves = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1], PageUp: [-15, 0], PageDown: [15, 0], Home: [-Infinity, 0], End: [Infinity, 0] };
+    const moves = {
+      ArrowUp: [-1, 0],
+      ArrowDown: [1, 0],
+      ArrowLeft: [0, -1],
+      ArrowRight: [0, 1],
+      PageUp: [-15, 0],
+      PageDown: [15, 0],
+      Home: [-Infinity, 0],
+      End: [Infinity, 0],
+    };
     if (moves[event.key]) move(...moves[event.key]);
     else if (event.key === "Enter" || event.key === "F2") begin(cursor);
     else if (event.key === "Delete" || event.key === "Backspace") begin(cursor, "");
@@ -68,9 +83,15 @@ export function Grid({ table, rows, shown, cursor, onCursor, onEdit, marks, verd
     const failed = verdicts[row]?.failed.includes(column);
     const isLabel = isOtherwise(row) && column === table.columns.findIndex((each) => each.role === "when");
     return html`
-      <div role="gridcell" id=${isCursor ? "cursor" : null} aria-selected=${isCursor} aria-invalid=${!!error} title=${error?.message}
+      <div
+        role="gridcell"
+        id=${isCursor ? "cursor" : null}
+        aria-selected=${isCursor}
+        aria-invalid=${!!error}
+        title=${error?.message}
         class=${classes("cell", role, isCursor && "cursor", failed && "failed", isTyping && "typing")}
-        onClick=${() => !isTyping && (isCursor ? begin({ row, column }) : onCursor({ row, column }))}>
+        onClick=${() => !isTyping && (isCursor ? begin({ row, column }) : onCursor({ row, column }))}
+      >
         ${isLabel ? html`<em>${word("otherwise")}</em>` : html`<span>${text}</span>`}
         ${isTyping && html`<${CellEditor} table=${table} cell=${typing} onFinish=${finish} />`}
       </div>
@@ -80,8 +101,16 @@ export function Grid({ table, rows, shown, cursor, onCursor, onEdit, marks, verd
     const [verdict, mark] = [verdicts[row], marks.get(row)?.[0]];
     const icon = mark ? (mark.severity === "error" ? "bad" : "warn") : verdict?.truth === "yes" && "yes";
     return html`
-      <div role="row" key=${row} data-row=${row} aria-rowindex=${row + 2} class=${classes("row", verdict && `is-${verdict.truth}`, mark && "marked", isOtherwise(row) && "otherwise")}>
-        <div role="rowheader" class="number ${icon || ""}" title=${mark?.message}>${icon && html`<${Icon} name=${icon} />`}${table.numbers[row]}</div>
+      <div
+        role="row"
+        key=${row}
+        data-row=${row}
+        aria-rowindex=${row + 2}
+        class=${classes("row", verdict && `is-${verdict.truth}`, mark && "marked", isOtherwise(row) && "otherwise")}
+      >
+        <div role="rowheader" class="number ${icon || ""}" title=${mark?.message}>
+          ${icon && html`<${Icon} name=${icon} />`}${table.numbers[row]}
+        </div>
         ${rows[row].map((text, column) => Cell(row, column, text))}
       </div>
     `;
@@ -89,9 +118,18 @@ export function Grid({ table, rows, shown, cursor, onCursor, onEdit, marks, verd
 
   const padding = isLong ? { paddingTop: `${first * ROW_PIXELS}px`, height: `${shown.length * ROW_PIXELS}px` } : null;
   return html`
-    <div role="grid" ref=${box} tabindex="0" aria-label=${table.name} aria-rowcount=${rows.length + 1} aria-activedescendant="cursor"
-      class=${classes("grid", isLong && "long")} style=${{ "--columns": widths(table), "--row": `${ROW_PIXELS}px` }}
-      onKeyDown=${onKeyDown} onScroll=${(event) => isLong && setTop(event.target.scrollTop)}>
+    <div
+      role="grid"
+      ref=${box}
+      tabindex="0"
+      aria-label=${table.name}
+      aria-rowcount=${rows.length + 1}
+      aria-activedescendant="cursor"
+      class=${classes("grid", isLong && "long")}
+      style=${{ "--columns": widths(table), "--row": `${ROW_PIXELS}px` }}
+      onKeyDown=${onKeyDown}
+      onScroll=${(event) => isLong && setTop(event.target.scrollTop)}
+    >
       <div role="row" class="row heading">
         <div role="columnheader" class="number">#</div>
         ${table.columns.map(({ role, key }) => html`<div role="columnheader" class="cell ${role}"><span>${role !== "note" && html`<b>${word(role)}</b> `}${key}</span></div>`)}
@@ -104,8 +142,11 @@ export function Grid({ table, rows, shown, cursor, onCursor, onEdit, marks, verd
 /** Each column gets room by its longest text. */
 function widths({ columns, rows }) {
   const sample = rows.slice(0, MEASURED_ROWS);
-  const lengths = columns.map(({ key }, column) => Math.max(key.length + 6, ...sample.map((row) => row[column].length)));
-  return lengths.map((length) => `minmax(${Math.min(length, 20) * 8 + 26}px, ${Math.min(length, 60)}fr)`).join(" ");
+  const lengths = columns.map(({ key }, column) =>
+    Math.max(key.length + 4, ...sample.map((row) => row[column].length)),
+  );
+  const least = (length, column) => Math.min(length, columns[column].role === "when" ? 26 : 14) * 7.5 + 22;
+  return lengths.map((length, column) => `minmax(${least(length, column)}px, ${Math.min(length, 60)}fr)`).join(" ");
 }
 
 function CellEditor({ table, cell, onFinish }) {
@@ -132,8 +173,17 @@ function CellEditor({ table, cell, onFinish }) {
   }
   return html`
     <div class="cell-editor">
-      <textarea ref=${input} rows="1" aria-label=${t("Cell")} aria-invalid=${!!problem} spellcheck=${false} value=${text}
-        onInput=${(event) => setText(event.target.value)} onKeyDown=${onKeyDown} onBlur=${(event) => finish(event.target.value)} />
+      <textarea
+        ref=${input}
+        rows="1"
+        aria-label=${t("Cell")}
+        aria-invalid=${!!problem}
+        spellcheck=${false}
+        value=${text}
+        onInput=${(event) => setText(event.target.value)}
+        onKeyDown=${onKeyDown}
+        onBlur=${(event) => finish(event.target.value)}
+      />
       ${problem && html`<p class="problem" role="alert">${problem.message} <span class="muted">${problem.hint}</span></p>`}
     </div>
   `;

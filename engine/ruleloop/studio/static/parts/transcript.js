@@ -14,9 +14,11 @@ export function Transcript({ turns, chosen, onChoose, sending, children }) {
       ${turns.map(
         (turn, at) => html`
           <div class=${classes("turn", at === chosen && "chosen")} onClick=${() => onChoose(at)}>
-            ${turn.cause === "message"
-              ? html`<p class="bubble user">${turn.text || html`<em>${t("withheld by a filter")}</em>`}</p>`
-              : html`<p class="aside">${word(turn.cause)} ${turn.cause === "event" && turn.name}</p>`}
+            ${
+              turn.cause === "message"
+                ? html`<p class="bubble user">${turn.text || html`<em>${t("withheld by a filter")}</em>`}</p>`
+                : html`<p class="aside">${word(turn.cause)} ${turn.cause === "event" && turn.name}</p>`
+            }
             ${turn.reply && html`<p class="bubble agent">${turn.reply}</p>`}
             <button class="why" aria-pressed=${at === chosen}>
               <${Status} ...${turn} /><span>${turn.route}</span><span class="hint">${t("Why?")}</span>

@@ -24,7 +24,9 @@ export function Conversations({ here, now }) {
     `;
   }
   const only = here.only ?? "";
-  return here.session ? html`<${One} key=${here.session} session=${here.session} only=${only} />` : html`<${List} only=${only} />`;
+  return here.session
+    ? html`<${One} key=${here.session} session=${here.session} only=${only} />`
+    : html`<${List} only=${only} />`;
 }
 
 function List({ only }) {
@@ -36,28 +38,33 @@ function List({ only }) {
       <${Search} label=${t("Search what was said")} value=${words} onInput=${searched.set} />
       <nav class="segments">
         ${["", ...KINDS].map(
-          (kind) => html`<a href=${link("conversations", { only: kind })} aria-current=${kind === only ? "true" : null}>${kind ? word(kind) : t("all")}</a>`,
+          (kind) =>
+            html`<a href=${link("conversations", { only: kind })} aria-current=${kind === only ? "true" : null}>
+              ${kind ? word(kind) : t("all")}</a
+            >`,
         )}
       </nav>
     </div>
     ${job.error && html`<${Notice} tone="bad">${job.error}<//>`} ${job.loading && !job.data && html`<${Spinner} />`}
     ${job.data?.found.length === 0 && html`<${Empty} icon="search" title=${t("No conversation found")} />`}
-    ${job.data?.found.length > 0 &&
-    html`<ul class="card sessions" aria-busy=${job.loading}>
-      ${job.data.found.map(
-        (each) => html`
-          <li key=${each.session}>
-            <a href=${link("conversations", { session: each.session, only })}>
-              <span class="opening">${each.opening || html`<em>${t("withheld by a filter")}</em>`}</span>
-              <span class="who muted">${[each.user, each.session].filter(Boolean).join(" · ")}</span>
-              <span class="route">${each.route}</span>
-              <${Status} ...${each} />
-              <time class="muted">${when.format(each.updated * 1000)}</time>
-            </a>
-          </li>
-        `,
-      )}
-    </ul>`}
+    ${
+      job.data?.found.length > 0 &&
+      html`<ul class="card sessions" aria-busy=${job.loading}>
+        ${job.data.found.map(
+          (each) => html`
+            <li key=${each.session}>
+              <a href=${link("conversations", { session: each.session, only })}>
+                <span class="opening">${each.opening || html`<em>${t("withheld by a filter")}</em>`}</span>
+                <span class="who muted">${[each.user, each.session].filter(Boolean).join(" · ")}</span>
+                <span class="route">${each.route}</span>
+                <${Status} ...${each} />
+                <time class="muted">${when.format(each.updated * 1000)}</time>
+              </a>
+            </li>
+          `,
+        )}
+      </ul>`
+    }
     ${job.data?.more && html`<p class="muted">${t("These are the latest {n}. Search to find older ones.", { n: job.data.found.length })}</p>`}
   `;
 }
@@ -72,7 +79,10 @@ function One({ session, only }) {
   const unrouted = turns.findLastIndex((turn) => turn.noRoute);
   const at = chosen ?? { turn: unrouted < 0 ? turns.length - 1 : unrouted };
   async function settle(call, happened) {
-    await ask("settle", { session, call, happened }).then(() => toast.set({ tone: "good", text: t("Settled.") }), complain);
+    await ask("settle", { session, call, happened }).then(
+      () => toast.set({ tone: "good", text: t("Settled.") }),
+      complain,
+    );
     setSettled(settled + 1);
   }
   return html`
@@ -91,7 +101,9 @@ function One({ session, only }) {
     <div class="talk">
       <section class="card chat" aria-label=${t("Chat")}>
         <header>
-          <a class="button square" href=${link("conversations", { only })} aria-label=${t("All conversations")}><${Icon} name="left" /></a>
+          <a class="button square" href=${link("conversations", { only })} aria-label=${t("All conversations")}>
+            <${Icon} name="left"
+          /></a>
           <h2 class="grow">${user ?? session} ${user && html`<span class="muted">${session}</span>`}</h2>
           <${SaveAsTest} job="keep_conversation" session=${session} turns=${turns} />
         </header>

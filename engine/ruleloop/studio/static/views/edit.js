@@ -11,7 +11,13 @@ export function Edit({ here, now }) {
   const file = now.files.includes(here.file) && here.file;
   const tabs = [
     { title: t("Forms"), icon: "settings", href: link("edit"), current: !file },
-    ...now.files.map((title) => ({ title, icon: "file", href: link("edit", { file: title }), current: title === file, changed: now.changed.includes(title) })),
+    ...now.files.map((title) => ({
+      title,
+      icon: "file",
+      href: link("edit", { file: title }),
+      current: title === file,
+      changed: now.changed.includes(title),
+    })),
   ];
   return html`
     <${Tabs} tabs=${tabs} />

@@ -8,7 +8,7 @@ import { link, sourceLink } from "../places.js";
 import { useJob } from "../server.js";
 import { t, word } from "../words.js";
 
-const SHOWN_KEYWORDS = 6;
+const SHOWN_KEYWORDS = 4;
 const USE_ICONS = { table: "tables", tool: "tool", documents: "file" };
 
 const walk = (steps) => steps.flatMap((step) => [step, ...step.blocks.flatMap((block) => walk(block.steps))]);
@@ -44,16 +44,20 @@ export function Overview({ now }) {
   `;
 }
 
-function wiresOf({ routes, onEscalate }, share) {
+function wiresOf({ routes, fallback, onEscalate }, share) {
   const wire = (from, to, key, tone) => ({ from, to, share: share(key), tone });
   return routes.flatMap(({ name, steps, ...route }) => [
-    ...(route.when || route.intent || route.examples || route.keywords.length ? [wire("routing", `route ${name}`, `route ${name}`)] : []),
+    ...(route.when || route.intent || route.examples || route.keywords.length || name === fallback
+      ? [wire("routing", `route ${name}`, `route ${name}`)]
+      : []),
     ...(name === onEscalate ? [wire("escalation", `route ${name}`, `route ${name}`, "warn")] : []),
     ...walk(steps).flatMap((step) => step.uses.map((use) => wire(step.key, use, step.key))),
   ]);
 }
 
-const Count = ({ n }) => n !== undefined && html`<span class="count" title=${t("{n} conversation|{n} conversations", { n })}>${n.toLocaleString()}</span>`;
+const Count = ({ n }) =>
+  n !== undefined &&
+  html`<span class="count" title=${t("{n} conversation|{n} conversations", { n })}>${n.toLocaleString()}</span>`;
 
 const Bar = ({ share }) => html`<i class="bar" style=${{ "--share": share }}></i>`;
 
@@ -68,7 +72,8 @@ function Totals({ total, count }) {
   return html`
     <div class="totals">
       ${tile(t("Latest conversations"), total, "", "")} ${tile(t("Resolved"), count("resolved"), "resolved", "good")}
-      ${tile(t("Escalated"), count("escalated"), "escalated", "warn")} ${tile(t("Found no route"), count("no route"), "no_route", "bad")}
+      ${tile(t("Escalated"), count("escalated"), "escalated", "warn")}
+      ${tile(t("Found no route"), count("no route"), "no_route", "bad")}
     </div>
     ${count("unread") > 0 && html`<${Notice} tone="warn">${t("{n} of them could not be read.", { n: count("unread") })}<//>`}
   `;
@@ -77,17 +82,22 @@ function Totals({ total, count }) {
 function Arrival({ ruleset: { filters, routers, fallback, onEscalate }, count }) {
   const filterCard = (title, scan) => {
     const own = filters.filter((filter) => (filter.scan.length ? filter.scan : ["input"]).includes(scan));
-    return own.length > 0 && html`
-      <div class="card node ${scan}">
-        <h3><${Icon} name="filter" />${title}</h3>
-        ${own.map(({ name, then }) => html`
-          <a class="line" href=${link("edit", { show: `filters ${name}` })}>
-            <span class="text">${name}</span><span class="tag">${word(then)}</span>
-            ${scan !== "output" && html`<${Count} n=${count(`filter ${name}`)} />`}
-          </a>
-        `)}
-      </div>
-    `;
+    return (
+      own.length > 0 &&
+      html`
+        <div class="card node ${scan}">
+          <h3><${Icon} name="filter" />${title}</h3>
+          ${own.map(
+            ({ name, then }) => html`
+              <a class="line" href=${link("edit", { show: `filters ${name}` })}>
+                <span class="text">${name}</span><span class="tag">${word(then)}</span>
+                ${scan !== "output" && html`<${Count} n=${count(`filter ${name}`)} />`}
+              </a>
+            `,
+          )}
+        </div>
+      `
+    );
   };
   return html`
     ${filterCard(t("Filters"), "input")}
@@ -95,12 +105,18 @@ function Arrival({ ruleset: { filters, routers, fallback, onEscalate }, count })
       <h3 data-port="routing"><${Icon} name="route" />${t("Routing")}</h3>
       ${routers.map((name) => html`<p class="line"><span class="text">${word(name)}</span><${Count} n=${count(`router ${name}`)} /></p>`)}
       <a class="line" href=${link("conversations", { only: "no_route" })}>
-        <span class="text muted">${word("no_route")} → ${fallback ?? word("escalated")}</span><${Count} n=${count("no route")} />
+        <span class="text muted">${word("no_route")} → ${fallback ?? word("escalated")}</span>
+        <${Count} n=${count("no route")} />
       </a>
     </div>
-    ${onEscalate && html`
-      <div class="card node"><h3 data-port="escalation"><${Icon} name="person" />${t("On escalation")}</h3></div>
-    `}
+    ${
+      onEscalate &&
+      html`
+        <div class="card node">
+          <h3 data-port="escalation"><${Icon} name="person" />${t("On escalation")}</h3>
+        </div>
+      `
+    }
     ${filterCard(t("Filters on results"), "results")} ${filterCard(t("Filters on replies"), "output")}
   `;
 }
@@ -117,9 +133,10 @@ function Route({ route, ruleset, count, total }) {
         <${Count} n=${count(`route ${name}`)} />
       </h3>
       <div class="tags triggers">
-        ${when && html`<code title=${when}>${word("when")} ${when}</code>`} ${intent && html`<span class="muted">${intent}</span>`}
+        ${when && html`<code title=${when}>${word("when")} ${when}</code>`}
+        ${intent && html`<span class="muted">${intent}</span>`}
         ${keywords.slice(0, SHOWN_KEYWORDS).map((keyword) => html`<span class="tag">${keyword}</span>`)}
-        ${more > 0 && html`<span class="muted">+${more}</span>`}
+        ${more > 0 && html`<span class="tag">+${more}</span>`}
         ${examples > 0 && html`<span class="muted">${t("{n} example|{n} examples", { n: examples })}</span>`}
       </div>
       <${Steps} steps=${steps} count=${count} total=${total} />
@@ -134,14 +151,19 @@ const Steps = ({ steps, count, total }) => html`
       return html`
         <li>
           <a class="line" data-port=${step.key} href=${sourceLink(step)} title=${step.source}>
-            <span class="text"><${Source} source=${step.source} /></span>
+            <span class="text"><${Source} ...${step} /></span>
             ${n > 0 && html`<span class="tag warn">${t("{n} escalated", { n })}</span>`}
             ${total > 0 && html`<${Bar} share=${count(step.key) / total} />`}
             <${Count} n=${count(step.key)} />
           </a>
-          ${step.blocks.map((block) => html`
-            <div class="branch"><span class="word">${word(block.word)}</span><${Steps} steps=${block.steps} count=${count} total=${total} /></div>
-          `)}
+          ${step.blocks.map(
+            (block) => html`
+              <div class="branch">
+                <span class="word">${word(block.word)}</span>
+                <${Steps} steps=${block.steps} count=${count} total=${total} />
+              </div>
+            `,
+          )}
         </li>
       `;
     })}
@@ -156,7 +178,11 @@ function Use({ use, count }) {
     documents: () => t("documents"),
   };
   return html`
-    <a class="card node follows ${use.kind}" data-port=${key} href=${use.kind === "table" ? link("tables", { name: use.name }) : sourceLink(use)}>
+    <a
+      class="card node follows ${use.kind}"
+      data-port=${key}
+      href=${use.kind === "table" ? link("tables", { name: use.name }) : sourceLink(use)}
+    >
       <${Icon} name=${USE_ICONS[use.kind]} />
       <span class="text"><b>${use.name}</b><small class="muted">${about[use.kind]()}</small></span>
       ${use.kind !== "documents" && html`<${Count} n=${count(key)} />`}

@@ -26,9 +26,16 @@ export function Tables({ here, now }) {
   const name = now.tables.includes(here.name) ? here.name : now.tables[0];
   if (now.malformed) return html`<${Pending} job=${{ error: true }} />`;
   if (!name) {
-    return html`<${Empty} icon="tables" title=${t("No tables yet")}><p>${t("Add one under “knowledge” in the YAML.")}</p><//>`;
+    return html`<${Empty} icon="tables" title=${t("No tables yet")}>
+      <p>${t("Add one under “knowledge” in the YAML.")}</p><//
+    >`;
   }
-  const tabs = now.tables.map((title) => ({ title, icon: "tables", href: link("tables", { name: title }), current: title === name }));
+  const tabs = now.tables.map((title) => ({
+    title,
+    icon: "tables",
+    href: link("tables", { name: title }),
+    current: title === name,
+  }));
   return html`<${Tabs} tabs=${tabs} /><${Loader} key=${name} name=${name} rule=${here.rule} />`;
 }
 
@@ -62,7 +69,8 @@ function Table({ table, rule }) {
     edit("edit_cell", { name, row, column, text, was }).catch(complain);
   }
   function editRow(action, step) {
-    edit("edit_row", { name, row: at.row, action, was: rows[at.row] }).then(() => setCursor({ ...at, row: at.row + step }), complain);
+    const row = Math.min(at.row, table.rows.length - 1);
+    edit("edit_row", { name, row, action, was: rows[row] }).then(() => setCursor({ ...at, row: row + step }), complain);
   }
   function tryWitness({ witness, now, row }) {
     setTrial({ facts: witness, now: table.readsClock ? now : "" });
@@ -75,16 +83,50 @@ function Table({ table, rule }) {
         <header>
           <${Search} label=${t("Find a rule")} value=${words} onInput=${setWords} />
           <span class="grow"></span>
-          ${table.editable && html`
-            <${Button} icon="plus" disabled=${!isRule} title=${t("Starts as a copy of the chosen rule")} onClick=${() => editRow("copy", 1)}>${t("Add a rule")}<//>
-            <${Button} icon="up" label=${t("Move up")} disabled=${!isRule || at.row === 0} onClick=${() => editRow("up", -1)} />
-            <${Button} icon="down" label=${t("Move down")} disabled=${at.row >= table.rows.length - 1} onClick=${() => editRow("down", 1)} />
-            <${Button} icon="bin" label=${t("Remove the rule")} disabled=${!isRule || table.rows.length < 2} onClick=${() => editRow("remove", 0)} />
-          `}
+          ${
+            table.editable &&
+            html`
+              <${Button}
+                icon="plus"
+                disabled=${!table.rows.length}
+                title=${t("Starts as a copy of the chosen rule")}
+                onClick=${() => editRow("copy", 1)}
+              >
+                ${t("Add a rule")}<//
+              >
+              <${Button}
+                icon="up"
+                label=${t("Move up")}
+                disabled=${!isRule || at.row === 0}
+                onClick=${() => editRow("up", -1)}
+              />
+              <${Button}
+                icon="down"
+                label=${t("Move down")}
+                disabled=${at.row >= table.rows.length - 1}
+                onClick=${() => editRow("down", 1)}
+              />
+              <${Button}
+                icon="bin"
+                label=${t("Remove the rule")}
+                disabled=${!isRule || table.rows.length < 2}
+                onClick=${() => editRow("remove", 0)}
+              />
+            `
+          }
         </header>
         ${!table.editable && html`<${Notice}>${t("Edit {file} in Excel. It is shown here again whenever Excel saves it.", table)}<//>`}
-        <${Grid} table=${table} rows=${rows} shown=${shown} cursor=${useMemo(() => at, [cursor, rows.length])} onCursor=${setCursor} onEdit=${editCell}
-          marks=${Map.groupBy(marks, (mark) => mark.row)} verdicts=${verdicts} reveal=${rule ? at.row : Number(fired)} />
+        <${Grid}
+          table=${table}
+          rows=${rows}
+          shown=${shown}
+          cursor=${useMemo(() => at, [cursor, rows.length])}
+          onCursor=${setCursor}
+          onEdit=${editCell}
+          marks=${Map.groupBy(marks, (mark) => mark.row)}
+          verdicts=${verdicts}
+          reveal=${rule ? at.row : Number(fired)}
+        />
         ${verdicts[at.row]?.why && html`<p class="reason"><${Truth} truth=${verdicts[at.row].truth} /> ${verdicts[at.row].why}</p>`}
         <footer class="muted">
           <span>${table.description} ${policies()[table.hit]}</span>
@@ -98,7 +140,12 @@ function Table({ table, rule }) {
             ${trial && html`<${Button} quiet onClick=${() => setTrial(undefined)}>${t("Clear")}<//>`}
           </header>
           <div class="stack">
-            <${Facts} inputs=${table.inputs} values=${facts} missing=${tried.data?.missing} onChange=${(facts) => setTrial({ ...trial, facts })} />
+            <${Facts}
+              inputs=${table.inputs}
+              values=${facts}
+              missing=${tried.data?.missing}
+              onChange=${(facts) => setTrial({ ...trial, facts })}
+            />
             ${table.readsClock && html`<${Clock} value=${trial?.now ?? ""} onChange=${(now) => setTrial({ facts, now })} />`}
             <div role="status" aria-busy=${tried.loading}>
               ${tried.error && html`<${Notice} tone="bad">${tried.error}<//>`}
@@ -107,9 +154,16 @@ function Table({ table, rule }) {
             </div>
           </div>
         </section>
-        ${marks.slice(0, SHOWN_MARKS).map((mark) => html`
-          <${Finding} finding=${mark} action=${mark.witness && html`<${Button} icon="try" onClick=${() => tryWitness(mark)}>${t("Try these facts")}<//>`} />
-        `)}
+        ${marks
+          .slice(0, SHOWN_MARKS)
+          .map(
+            (mark) => html`
+              <${Finding}
+                finding=${mark}
+                action=${mark.witness && html`<${Button} icon="try" onClick=${() => tryWitness(mark)}>${t("Try these facts")}<//>`}
+              />
+            `,
+          )}
         ${marks.length > SHOWN_MARKS && html`<a href=${link("review")}>${t("{n} more", { n: marks.length - SHOWN_MARKS })}</a>`}
       </aside>
     </div>
@@ -120,7 +174,10 @@ function Table({ table, rule }) {
 function cursorAt({ columns, rows, numbers }, rule = "") {
   const [name, when] = ["name", "when"].map((role) => columns.findIndex((column) => column.role === role));
   const named = rule ? rows.findIndex((cells) => cells[name] === rule) : -1;
-  return { row: Math.max(0, named < 0 ? numbers.indexOf(Number(rule.split(" ")[1])) : named), column: Math.max(0, when) };
+  return {
+    row: Math.max(0, named < 0 ? numbers.indexOf(Number(rule.split(" ")[1])) : named),
+    column: Math.max(0, when),
+  };
 }
 
 /** Facts may have dotted keys, or nested ones. */

@@ -47,32 +47,51 @@ export function Try() {
   if (!setup.data) return html`<${Pending} job=${setup} />`;
   const isOutdated = now.turns.length > 0 && (now.digest !== setup.data.digest || now.settings !== chosen);
   // Saying it all again would repeat real side effects.
-  const again = !chosen.live && html`<${Button} icon="again" disabled=${now.busy} onClick=${runAgain}>${t("Run it again")}<//>`;
-  const isLive = (now.settings ?? chosen).live;
+  const again =
+    !chosen.live && html`<${Button} icon="again" disabled=${now.busy} onClick=${runAgain}>${t("Run it again")}<//>`;
   return html`
     <div class="talk">
       <section class="card chat" aria-label=${t("Chat")}>
         <header>
-          <span class="grow"><span class="tag ${isLive ? "bad" : "info"}">${isLive ? t("Tools are real") : t("Tools are mocked")}</span></span>
+          <span class="grow">
+            <span class="tag ${chosen.live ? "bad" : "info"}"> ${chosen.live ? t("Real tools") : t("Mock tools")}</span>
+          </span>
           <${SaveAsTest} job="keep_chat" ...${now} />
           <${Button} icon="plus" label=${t("New chat")} disabled=${now.busy} onClick=${() => chat.set(NO_CHAT)} />
-          <${Button} icon="settings" label=${t("Chat settings")} aria-expanded=${showsSettings} onClick=${() => setShowsSettings(!showsSettings)} />
+          <${Button}
+            icon="settings"
+            label=${t("Chat settings")}
+            aria-expanded=${showsSettings}
+            onClick=${() => setShowsSettings(!showsSettings)}
+          />
         </header>
         ${showsSettings && html`<${Settings} setup=${setup.data} chosen=${chosen} />`}
-        <${Transcript} turns=${now.turns} chosen=${now.at?.turn} sending=${now.sending} onChoose=${(turn) => update({ at: { turn } })}>
+        <${Transcript}
+          turns=${now.turns}
+          chosen=${now.at?.turn}
+          sending=${now.sending}
+          onChoose=${(turn) => update({ at: { turn } })}
+        >
           ${!now.turns.length && !now.busy && html`<${Starters} texts=${setup.data.starters} />`}
           ${now.turns.length > 0 && html`<${Waits} chat=${now} events=${setup.data.events} />`}
         <//>
         ${isOutdated && html`<${Notice} action=${again}>${t("This chat began before your latest change.")}<//>`}
         <${Composer} busy=${now.busy} />
       </section>
-      ${now.turns.length
-        ? html`<${Explanation} turns=${now.turns} at=${now.at} mocked=${now.mocked} onMove=${(at) => update({ at })} />`
-        : html`<div class="card placeholder">
-            <${Empty} icon="route" title=${t("Every reply explains itself")}>
-              <p>${t("Filters, route, rules, calls and fields will show here.")}</p>
-            <//>
-          </div>`}
+      ${
+        now.turns.length
+          ? html`<${Explanation}
+              turns=${now.turns}
+              at=${now.at}
+              mocked=${now.mocked}
+              onMove=${(at) => update({ at })}
+            />`
+          : html`<div class="card placeholder">
+              <${Empty} icon="route" title=${t("Every reply explains itself")}>
+                <p>${t("Filters, route, rules, calls and fields will show here.")}</p>
+              <//>
+            </div>`
+      }
     </div>
   `;
 }
@@ -106,8 +125,14 @@ function Composer({ busy }) {
   }
   return html`
     <form class="composer" onSubmit=${send}>
-      <textarea rows="1" aria-label=${t("Message")} placeholder=${t("Type a message")} value=${text}
-        onInput=${(event) => setText(event.target.value)} onKeyDown=${(event) => isEnter(event) && send(event)} />
+      <textarea
+        rows="1"
+        aria-label=${t("Message")}
+        placeholder=${t("Type a message")}
+        value=${text}
+        onInput=${(event) => setText(event.target.value)}
+        onKeyDown=${(event) => isEnter(event) && send(event)}
+      />
       <${Button} primary type="submit" icon="up" label=${t("Send")} disabled=${busy} />
     </form>
   `;
@@ -115,26 +140,45 @@ function Composer({ busy }) {
 
 function Settings({ setup, chosen }) {
   const change = (changes) => settings.set({ ...chosen, ...changes });
+  function setLive(live) {
+    change({ live });
+    chat.set(NO_CHAT);
+  }
   return html`
     <div class="settings">
       <label class="field">
         <span>${t("User")}</span>
-        <input value=${chosen.user} placeholder=${t("not set")} onInput=${(event) => change({ user: event.target.value })} />
+        <input
+          value=${chosen.user}
+          placeholder=${t("not set")}
+          onInput=${(event) => change({ user: event.target.value })}
+        />
       </label>
       <${Clock} value=${chosen.now} onChange=${(now) => change({ now })} />
       <${Facts} inputs=${setup.inputs} values=${chosen.fields} onChange=${(fields) => change({ fields })} />
-      ${!chosen.live &&
-      Object.entries(setup.mocks).map(
-        ([tool, result]) => html`
-          <label class="field wide">
-            <span>${t("What {tool} returns, as JSON", { tool })}</span>
-            <input class="mono" value=${chosen.mocks[tool] ?? result} onInput=${(event) => change({ mocks: { ...chosen.mocks, [tool]: event.target.value } })} />
-          </label>
-        `,
-      )}
+      ${
+        !chosen.live &&
+        Object.entries(setup.mocks).map(
+          ([tool, result]) => html`
+            <label class="field wide">
+              <span>${t("What {tool} returns, as JSON", { tool })}</span>
+              <input
+                class="mono"
+                value=${chosen.mocks[tool] ?? result}
+                onInput=${(event) => change({ mocks: { ...chosen.mocks, [tool]: event.target.value } })}
+              />
+            </label>
+          `,
+        )
+      }
       <label class="switch wide">
-        <input type="checkbox" checked=${chosen.live} onChange=${(event) => change({ live: event.target.checked })} />
-        ${t("Call the real tools, with their side effects, from the next chat on")}
+        <input
+          type="checkbox"
+          checked=${chosen.live}
+          disabled=${chat.get().busy}
+          onChange=${(event) => setLive(event.target.checked)}
+        />
+        ${t("Call the real tools, with their side effects")}
       </label>
     </div>
   `;
