@@ -71,3 +71,18 @@ def test_scan_value_reaches_texts_keys_and_numbers():
 def test_keys_that_mask_alike_keep_their_entries():
     scanned = FILTERS.scan_value({"falcon": 1, "Falcon": 2, "FALCON (2)": 3})
     assert scanned.value == {"******": 1, "****** (3)": 2, "****** (2)": 3}
+
+
+def test_a_long_text_keeps_every_overlapping_hit():
+    hits = FILTERS.scan("甲乙丙丁。" * 3000).hits
+    spans = [(at + start, at + end) for at in range(0, 15_000, 5) for start, end in ((0, 2), (1, 4), (2, 3))]
+    assert [(hit.start, hit.end) for hit in hits] == spans
+
+
+def test_a_crowd_of_hits_is_thinned_and_still_masks_tags_and_blocks():
+    nested = entry("laughter", "mask", *("哈" * length for length in range(1, 40)), "哈 a", "哈 a b")
+    filters = FilterSet([nested, entry("inner", "tag", "哈哈"), entry("last", "block", "哈 a", "b c")])
+    scan = filters.scan("好" + "哈" * 10_000 + "  a bb c")
+    assert scan.text == "好" + "*" * 10_003 + " bb c"
+    assert (scan.tags, scan.blocked_by) == (("laughter", "inner", "last"), "last")
+    assert len(scan.hits) == 10_000 + 9_999 + 1

@@ -75,8 +75,8 @@ class FilterSet:
 
     def __init__(self, filters: Iterable[Filter]) -> None:
         self.filters = tuple(filters)
-        self._matcher = TermMatcher([term for each in self.filters for term in each.distinct_terms])
         self._owners = [each.name for each in self.filters for _ in each.distinct_terms]
+        self._matcher = TermMatcher([term for each in self.filters for term in each.distinct_terms], self._owners)
         self._patterns = [(each.name, pattern) for each in self.filters for pattern in each.patterns]
         self._order = {each.name: position for position, each in enumerate(self.filters)}.__getitem__
         self._masking = {each.name for each in self.filters if each.then == "mask"}

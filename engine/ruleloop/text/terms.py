@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from operator import itemgetter
 
 from ahocorasick_rs import AhoCorasick, BytesAhoCorasick
@@ -13,6 +14,8 @@ from ruleloop.text.words import in_spaced_word, splits_word
 
 _ONLY_WORDS = bytes(code if code < 128 and in_spaced_word(chr(code)) else ord(" ") for code in range(256)).lower()
 _POSITION = itemgetter(1, 2, 0)
+_CROWD = 100_000
+_PIECE = 4096
 
 
 def fold_terms(terms: Iterable[str]) -> list[str]:
@@ -31,15 +34,18 @@ class TermMatcher:
     """Finds terms whatever their letter case, width, accent encoding, invisible characters or runs of white space.
 
     In scripts that set words apart, a term never begins or ends inside a word.
+
+    `owners` says whose each term is, for a caller that needs only to know what each owner's terms cover. In a text
+    with over 100,000 matches and more than one a character, it gets just the longest of an owner's from each position.
     """
 
-    def __init__(self, terms: Sequence[str]) -> None:
+    def __init__(self, terms: Sequence[str], owners: Sequence[Hashable] = ()) -> None:
         words: dict[int, str] = {}
         phrases: dict[int, str] = {}
         for index, term in enumerate(fold_terms(terms)):
             (words if term.isascii() and term.isalnum() else phrases)[index] = term
         self._words = _Words(words) if words else None
-        self._phrases = _Phrases(phrases) if phrases else None
+        self._phrases = _Phrases(phrases, owners) if phrases else None
 
     def find(self, text: str) -> list[Match]:
         """Every (index of a term, start, end) in the text, overlapping ones included, in order of position."""
@@ -74,17 +80,45 @@ class _Words:
 class _Phrases:
     """All other terms, found anywhere and then checked for boundaries."""
 
-    def __init__(self, terms: dict[int, str]) -> None:
+    def __init__(self, terms: dict[int, str], owners: Sequence[Hashable]) -> None:
         self._indexes = list(terms)
+        self._terms = list(terms.values())
+        self._owners = [owners[index] for index in terms] if owners else []
+        self._reach = max(map(len, self._terms))
         self._spaced = any(" " in term for term in terms.values())
         self._search = AhoCorasick(terms.values(), store_patterns=False).find_matches_as_indexes
 
     def find(self, folded: str) -> list[Match]:
         text, edits = squeeze(folded) if self._spaced else (folded, [])
-        found = self._search(text, True)
+        found = self._in_pieces(text) if len(text) > _PIECE and self._owners else self._search(text, True)
         if not found:
             return found
         return restore([(self._indexes[number], start, end) for number, start, end in _whole(found, text)], edits)
+
+    def _in_pieces(self, text: str) -> list[Match]:
+        """The automaton cannot be stopped, and terms that lie in each other can match many times a character."""
+        found: list[Match] = []
+        for at in range(0, len(text), _PIECE):
+            inside = self._search(text[at : at + _PIECE + self._reach], True)
+            found += [(number, at + start, at + end) for number, start, end in inside if start < _PIECE]
+            if len(found) > max(_CROWD, len(text)):
+                return self._longest_only(text)
+        return found
+
+    def _longest_only(self, text: str) -> list[Match]:
+        numbers: dict[str, list[int]] = {}
+        for number, term in enumerate(self._terms):
+            numbers.setdefault(term, []).append(number)
+        lengths = sorted(set(map(len, numbers)))
+
+        @lru_cache(maxsize=_PIECE)
+        def longest_at_start(window: str) -> list[tuple[int, int]]:
+            ends = (end for end in lengths if end <= len(window) and not splits_word(window, end))
+            opening = ((number, end) for end in ends for number in numbers.get(window[:end], ()))
+            return list({self._owners[number]: (number, end) for number, end in opening}.values())
+
+        windows = enumerate(text[at : at + self._reach + 1] for at in range(len(text)))
+        return [(number, at, at + end) for at, window in windows for number, end in longest_at_start(window)]
 
 
 def _whole(matches: list[Match], folded: str) -> list[Match]:
