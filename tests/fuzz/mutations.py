@@ -29,7 +29,7 @@ def mutate(text, other, random):
         case "drop":
             del parts[ours]
         case "repeat":
-            parts[ours] *= random.choice((2, 2, 3, 10, 70, 1000))
+            parts[ours] *= random.choices((2, 3, 70, 2000), (20, 10, 3, 1))[0]
     return "".join(parts)
 
 

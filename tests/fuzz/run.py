@@ -60,14 +60,19 @@ def fuzz(name, seconds, folder):
 
     target, gather = TARGETS[name]
     seeds = gather()
+    usual = 100 + max(len(text.encode(errors="replace")) for text in seeds)
     for seed in (text.encode(errors="replace") for text in seeds):
         (folder / "corpus" / sha1(seed).hexdigest()).write_bytes(seed)
 
     def mutator(data, longest, seed):
         random = Random(seed)
-        if random.random() < 0.1:
-            return atheris.Mutate(data, longest)
-        return mutate(data.decode(errors="replace"), random.choice(seeds), random).encode(errors="replace")[:longest]
+        if len(data) <= usual and random.random() < 0.1:
+            return atheris.Mutate(data, usual)
+        # Long inputs are slow, and would crowd out all others if they bred.
+        text = data.decode(errors="replace") if len(data) <= usual else random.choice(seeds)
+        for _ in range(random.choice((1, 1, 2, 3))):
+            text = mutate(text, random.choice(seeds), random)
+        return text.encode(errors="replace")[:longest]
 
     def attempt(data):
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)

@@ -56,6 +56,8 @@ def test_another_encoding_must_be_stated():
     data = "id,city\n1,上海\n".encode("gb18030")
     assert code(data) == "bad-encoding"
     assert code(data, encoding="klingon") == code(data, encoding="hex") == "unknown-encoding"
+    for name in ("punycode", "IDNA", "utf7", "unicode_escape", "raw_unicode_escape"):
+        assert code(data, encoding=name) == "unknown-encoding"
     assert cells(read(data, encoding="gb18030"))["city"] == ["上海"]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
 import io
 import json
@@ -14,10 +15,14 @@ from ruleloop.sheets.grid import Grid, Row, check_size, refusal, tidy
 
 _STATED_SEPARATOR = re.compile(r'"?sep=([^\r\n"])"?[ ,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+# No file is saved in these. Some give halves of characters, and some take the square of a file's length.
+_NOT_FOR_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 
 
 def decode(data: bytes, file: str, encoding: str | None) -> str:
     try:
+        if encoding and codecs.lookup(encoding).name in _NOT_FOR_FILES:
+            raise LookupError
         return data.decode(encoding or "utf-8").removeprefix("\ufeff")
     except LookupError:
         hint = "Common ones are utf-8, gb18030, big5, cp1252 and utf-16."

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import NamedTuple
-from unicodedata import normalize
 
 from ruleloop import limits
 from ruleloop.diagnostics import Place, Problem, ProblemError
+from ruleloop.unicode import normalize
 
 _INVISIBLE = {0xA0: " ", 0x2007: " ", 0x202F: " ", 0x200B: None, 0x2060: None, 0xFEFF: None}
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone
 from decimal import Context, Decimal
 from functools import cached_property
-from unicodedata import normalize
 
 from ruleloop.language.moments import read_moment
 from ruleloop.language.numbers import Number
 from ruleloop.sheets.grid import Native, refusal
+from ruleloop.unicode import normalize
 
 _SIGNS = str.maketrans({"≥": ">=", "≧": ">=", "⩾": ">=", "≤": "<=", "≦": "<=", "⩽": "<=", "≠": "!=", "。": "."})
 _DASHES = re.compile("[‐‑‒–—―−]")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Set
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 from msgspec.structs import replace
 from ruamel.yaml import YAML
@@ -21,6 +20,7 @@ from ruleloop import limits
 from ruleloop.diagnostics import Problem
 from ruleloop.ruleset.reading import causes
 from ruleloop.ruleset.reading.drafts import Draft, Source, Span, quoted
+from ruleloop.unicode import normalize
 
 # A long text counts as several nodes, or aliases of it would multiply freely.
 _CHARACTERS_A_NODE = 100
