@@ -45,6 +45,10 @@ YAML_EDITS = [
     ("a:  # note\n  - x\nb: 1\n", remove, (["a", 0],), "a: []  # note\nb: 1\n"),
     ("- name: n\n  when: x\n", remove, ([0, "name"],), "- when: x\n"),
     ("a:\n  - x: 1\n\n  # on y\n  - y: 2  # too", swap, (["a"], 0), "a:\n  # on y\n  - y: 2  # too\n\n  - x: 1"),
+    ("a: &n old\nb: [*n]\n", put, (["b", 0], "new"), "a: &n new\nb: [*n]\n"),
+    ("a: &n # c\n  - x\nb: *n\nc: &n [z]\n", insert, (["b"], "y"), "a: &n # c\n  - x\n  - y\nb: *n\nc: &n [z]\n"),
+    ("a: |-\n  one\n  two\n", put, (["a"], "one\nnew\ntwo"), "a: |-\n  one\n  new\n  two\n"),
+    ("a: {b: Which?}\n", put, (["a", "b"], "Which one?"), "a: {b: Which one?}\n"),
     ("a: [{x: 1}, {y: 2}]\n", swap, (["a"], 0), "a: [{y: 2}, {x: 1}]\n"),
 ]
 TEXTS = st.text(
@@ -58,10 +62,9 @@ def test_yaml_keeps_its_comments_quotes_and_layout(before, edit, arguments, afte
     assert edit(before.replace("\n", newline), *arguments) == after.replace("\n", newline)
 
 
-@pytest.mark.parametrize("path", [["a", "x"], ["b", "x"], ["c", "x"]])
-def test_a_value_that_is_shared_is_refused(path):
-    with pytest.raises(RuleloopError, match="shared"):
-        put("a: &both {x: 1}\nb: *both\nc: {<<: *both}\n", path, "2")
+def test_a_key_that_a_merge_copies_is_refused():
+    with pytest.raises(RuleloopError, match="in the YAML itself"):
+        insert("a: &both {x: [1]}\nb: {<<: *both}\n", ["b", "x"], "2")
 
 
 @settings(max_examples=150)

@@ -175,20 +175,34 @@ def test_a_masked_value_stays_masked(studio):
         assert "hunter2" not in told.text
 
 
+def test_a_shared_value_is_edited_in_a_form_that_says_so_but_not_in_a_cell(studio):
+    studio.replace("reply: Your own", "reply: &soon Your own")
+    studio.replace("reply: Your card is fine.", "reply: *soon")
+    studio.replace("why: it is in time", "why: *fine")
+    studio.replace("why: it arrived", "why: &fine it arrived")
+    before = studio.text()
+    entry = next(group for group in studio.ask("forms") if group["name"] == "card_check")["entries"][-1]
+    assert entry["uses"] == 2
+    studio.ask("set_entry", id=entry["id"], text="Soon.", was=entry["value"])
+    was = studio.ask("table", name="refund_policy")["rows"][2]
+    assert "shared" in studio.refusal("edit_cell", name="refund_policy", row=2, column=3, text="x", was=was)
+    studio.save()
+    assert studio.text() == before.replace("Your own adviser will call you.", "Soon.")
+
+
 @pytest.mark.parametrize("starter", STARTERS, ids=lambda path: path.name)
-def test_writing_a_starters_own_values_back_changes_nothing(starter):
+def test_each_starter_is_drawn_and_has_forms_and_grids(starter):
     space = Workspace(starter, Registry(), "memory:")
-    assert overview.diagram(space)["routes"]
-    entries = [entry for group in forms.forms(space) for entry in group["entries"] if entry["value"]]
-    for entry in {entry["label"]: entry for entry in entries if entry["kind"] != "list"}.values():
-        forms.set_entry(space, entry["id"], entry["value"], entry["value"])
-    for name in space.current().entries["knowledge"]:
-        grid = tables.table(space, name)
-        for column, text in enumerate(grid["rows"][0]):
-            assert not tables.check_cell(space, name, 0, column, text)
-            if text and grid["editable"]:
-                tables.edit_cell(space, name, 0, column, text, grid["rows"][0])
-    assert not space.draft
+    rules = space.current().loaded()
+    assert {route["name"] for route in overview.diagram(space)["routes"]} == set(rules.routes)
+    for name, table in rules.tables.items():
+        first, *others = tables.table(space, name)["rows"]
+        assert 1 + len(others) == len(table.rules)
+        assert not any(tables.check_cell(space, name, 0, column, text) for column, text in enumerate(first))
+    *_, entry = (entry for group in forms.forms(space) for entry in group["entries"] if entry["label"] == "reply")
+    forms.set_entry(space, entry["id"], f"{entry['value']} Thanks!", entry["value"])
+    ((before, after),) = space.draft.values()
+    assert after.replace(b" Thanks!", b"") == before
 
 
 def test_a_mistyped_ruleset_or_store_ends_the_command(folder):

@@ -9,13 +9,14 @@ from typing import Any
 
 from ruleloop.diagnostics import ProblemError
 from ruleloop.ruleset.nodes import Node
+from ruleloop.ruleset.reading.causes import slipped_colon
 from ruleloop.ruleset.reading.drafts import Draft
 from ruleloop.ruleset.reading.scalars import kind_of
 from ruleloop.ruleset.reading.vocabulary import VALUE
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_NEEDS_QUOTES = re.compile(r"^[^\w(]|:(?:\s|$)|\s#|\s$|^[\w.]+[:：]")
-_NEEDS_QUOTES_IN_BRACKETS = re.compile(r"[,\[\]{}?:，、]")
+_NEEDS_QUOTES = re.compile(r"^[^\w(]|:(?:\s|$)|\s#|\s$")
+_NEEDS_QUOTES_IN_BRACKETS = re.compile(r"[,\[\]{}:，、]")
 
 
 class Bare(str):
@@ -58,7 +59,9 @@ def inline(value: Any, style: str = "", *, in_brackets: bool = False) -> str:
         return value
     if style == '"' or not value or _UNPRINTABLE.search(value):
         return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", _json(value))
-    is_risky = _NEEDS_QUOTES.search(value) or (in_brackets and _NEEDS_QUOTES_IN_BRACKETS.search(value))
+    is_risky = (_NEEDS_QUOTES_IN_BRACKETS.search if in_brackets else slipped_colon)(value) or _NEEDS_QUOTES.search(
+        value
+    )
     if style != "'" and not is_risky and _looks_like_text(value):
         return str(value)
     return "'{}'".format(value.replace("'", "''")) if style == "'" or re.search(r'["\\]', value) else _json(value)

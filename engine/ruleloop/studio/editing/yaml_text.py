@@ -5,19 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from functools import reduce
+from typing import Any, NamedTuple
 
 from ruamel.yaml.error import YAMLError
 
 from ruleloop.errors import RuleloopError
 from ruleloop.studio.editing.lines import common_ends, newline_of
-from ruleloop.studio.editing.parts import Part, read_parts
+from ruleloop.studio.editing.parts import ALIAS, Part, read_parts
 from ruleloop.studio.editing.values import Bare, in_lines, inline
 
 Steps = Sequence[str | int]
 
-_SHARED = "This value is shared with another place, by an anchor (&) or an alias (*). Change it in the YAML itself."
 _UNSAFE = "This cannot be changed from here without disturbing what is around it. Change it in the YAML itself."
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _CLOSE_COMMENT = re.compile(r" #| +#\S")
@@ -26,7 +25,7 @@ _CLOSE_COMMENT = re.compile(r" #| +#\S")
 def put(text: str, path: Steps, value: Any) -> str:
     """Replace what is at `path`, or add it, with any keys that are missing on the way."""
     trail = _trail(text, path)
-    if missing := path[len(trail.parts) - 1 :]:
+    if missing := trail.missing:
         for key in reversed(missing[1:]):
             value = {key: value}
         return trail.checked(
@@ -38,7 +37,7 @@ def put(text: str, path: Steps, value: Any) -> str:
 def insert(text: str, path: Steps, value: Any, index: int | None = None) -> str:
     """Add to a list, at its end or else at `index`, which is 1 or more. The list may be absent, or one item alone."""
     trail = _trail(text, path)
-    if len(trail.parts) <= len(path):
+    if trail.missing:
         return put(text, path, [value])
     holder = trail.last
     if not isinstance(holder.data, list):
@@ -59,7 +58,7 @@ def remove(text: str, path: Steps) -> str:
         return put(text, path[:-1], [])
     at = holder.position(path[-1])
     if at is None:
-        raise RuleloopError(_SHARED)
+        raise RuleloopError(_UNSAFE)
     edited = _without_flow_entry(text, holder, at) if holder.style == "flow" else _without_lines(text, trail, at)
     if isinstance(holder.data, list):
         return trail.checked([edited], lambda old: old[:at] + old[at + 1 :])
@@ -74,12 +73,17 @@ def swap(text: str, path: Steps, at: int) -> str:
     return trail.checked([edited], lambda old: [*old[:at], old[at + 1], old[at], *old[at + 2 :]])
 
 
-@dataclass(frozen=True)
-class _Trail:
+def is_shared(text: str, path: Steps) -> bool:
+    """Whether an edit there would, through an anchor, change other places too."""
+    return any(part.anchor for part in _trail(text, path).parts)
+
+
+class _Trail(NamedTuple):
     """The parts from the root down a path, as far as it exists, and the position of each in the one before."""
 
     parts: list[Part]
     positions: list[int]
+    missing: Steps
 
     @property
     def last(self) -> Part:
@@ -88,6 +92,9 @@ class _Trail:
     @property
     def key(self) -> Part | None:
         return self.parts[-2].keys[self.positions[-1]] if self.positions and self.parts[-2].keys else None
+
+    def into(self, at: int) -> _Trail:
+        return _Trail([*self.parts, self.last.items[at]], [*self.positions, at], ())
 
     def checked(self, attempts: Iterable[str], change: Callable[[Any], Any]) -> str:
         meant = change(self.last.data)
@@ -102,25 +109,26 @@ class _Trail:
 
 
 def _trail(text: str, path: Steps) -> _Trail:
-    trail = _Trail([read_parts(text)], [])
-    for step in path:
+    """At an alias it starts again, from the root to the anchor."""
+    root = read_parts(text)
+    trail = _Trail([root], [], ())
+    for number, step in enumerate(path):
         at = trail.last.position(step)
         if at is None:
-            if isinstance(trail.last.data, dict) and "<<" in trail.last.data:
-                raise RuleloopError(_SHARED)
-            if not isinstance(trail.last.data, dict):
+            if not isinstance(trail.last.data, dict) or "<<" in trail.last.data:
                 raise RuleloopError(_UNSAFE)
-            break
-        trail.parts.append(trail.last.items[at])
-        trail.positions.append(at)
-        if trail.last.shared:
-            raise RuleloopError(_SHARED)
+            return trail._replace(missing=path[number:])
+        trail = trail.into(at)
+        if trail.last.style == ALIAS:
+            if not (positions := root.anchored(trail.last)):
+                raise RuleloopError(_UNSAFE)
+            trail = reduce(_Trail.into, positions, _Trail([root], [], ()))
     return trail
 
 
 def _replacements(text: str, trail: _Trail, value: Any) -> Iterator[str]:
     """The least disturbing first."""
-    old, start = trail.last, trail.last.start
+    old, start = trail.last, trail.last.body
     source = text[start : old.end]
     was_text = isinstance(old.data, str) and isinstance(value, str) and not isinstance(value, Bare)
     if was_text and "\n" in source:
@@ -138,16 +146,19 @@ def _replacements(text: str, trail: _Trail, value: Any) -> Iterator[str]:
 
 def _patches(source: str, old: str, new: str) -> Iterator[str]:
     """Change only what differs in a text that is wrapped over several lines."""
+    opening = source.index("\n") if source[0] in "|>" else int(source[0] in "'\"")
+    visible = [found.start() for found in re.compile(r"\S").finditer(source, opening)]
+
+    def in_source(offset: int) -> int:
+        """Wrapping changes only white space, so count the visible characters."""
+        count = len("".join(old[:offset].split()))
+        return visible[count] if old[offset : offset + 1].strip() else visible[count - 1] + 1
+
     head, tail = common_ends(old, new)
-    # Wrapping changes only white space, so count visible characters.
-    body = source.index("\n") if source[0] in "|>" else int(source[0] in "'\"")
-    visible = [found.end() for found in re.compile(r"\S").finditer(source, body)]
-    before, through = (len("".join(old[:offset].split())) for offset in (head, len(old) - tail))
-    if 0 < before <= through <= len(visible):
-        kept, resumed = len(old[:head].rstrip()), len(old[: len(old) - tail].rstrip())
-        middle = new[kept : len(new) - (len(old) - resumed)]
-        if "\n" not in middle:
-            yield source[: visible[before - 1]] + middle + source[visible[through - 1] :]
+    if len(visible) >= len("".join(old.split())) > 0:
+        line_break = re.findall(r"\r?\n *", source)[-1]
+        middle = new[head : len(new) - tail].replace("\n", line_break)
+        yield source[: in_source(head)] + middle + source[in_source(len(old) - tail) :]
 
 
 def _with_key(text: str, holder: Part, key: str, value: Any) -> str:
@@ -165,7 +176,7 @@ def _with_lines(text: str, after: int, column: int, lines: list[str]) -> str:
 
 def _with_flow_item(text: str, holder: Part, at: int, spelt: str) -> str:
     if not holder.items:
-        return text[: holder.start + 1] + spelt + text[holder.start + 1 :]
+        return text[: holder.body + 1] + spelt + text[holder.body + 1 :]
     end = holder.items[at - 1].end
     return f"{text[:end]}, {spelt}{text[end:]}"
 
@@ -206,7 +217,7 @@ def _item_span(text: str, holder: Part, at: int) -> tuple[int, int]:
 
 def _dash(text: str, holder: Part, at: int) -> int:
     found = at and re.compile(r"^ *-", re.MULTILINE).search(text, holder.items[at - 1].end)
-    return found.end() - 1 if found else holder.start
+    return found.end() - 1 if found else holder.body
 
 
 def _line_start(text: str, offset: int) -> int:

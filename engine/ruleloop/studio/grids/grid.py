@@ -16,6 +16,8 @@ from ruleloop.studio.editing.values import shown, typed, value_of
 from ruleloop.studio.snapshot import Snapshot
 from ruleloop.studio.workspace import Workspace
 
+_SHARED = "This cell is shared with other places, by an anchor (&) or an alias (*). Change it in the YAML itself."
+
 
 class Column(NamedTuple):
     """`key` is the field that it tests or the key that it gives. It is empty for a whole condition or value."""
@@ -85,10 +87,15 @@ class Grid(ABC):
     def put_result(self, space: Workspace, steps: yaml_text.Steps, key: str, text: str) -> None:
         """An empty cell takes its key away."""
         path = ["knowledge", self.name, *steps, *([key] if key else [])]
-        if text:
-            space.splice(self.node.file, lambda source: yaml_text.put(source, path, typed(text)))
-        else:
-            space.splice(self.node.file, lambda source: yaml_text.remove(source, path))
+        self.put_yaml(space, path, typed(text) if text else None)
+
+    def put_yaml(self, space: Workspace, path: yaml_text.Steps, value: Any) -> None:
+        def change(source: str) -> str:
+            if yaml_text.is_shared(source, path):
+                raise RuleloopError(_SHARED)
+            return yaml_text.remove(source, path) if value is None else yaml_text.put(source, path, value)
+
+        space.splice(self.node.file, change)
 
     def result_problems(self, text: str) -> Sequence[Problem]:
         return self.compiling(compile_template, typed(text))

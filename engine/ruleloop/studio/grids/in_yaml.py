@@ -68,10 +68,8 @@ class YamlGrid(Grid):
         role, key = self.columns[column]
         if role == "then":
             self.put_result(space, ["rules", row, "then"], key, text)
-        elif text:
-            space.splice(self.node.file, lambda source: yaml_text.put(source, [*self._steps, row, role], text))
         else:
-            space.splice(self.node.file, lambda source: yaml_text.remove(source, [*self._steps, row, role]))
+            self.put_yaml(space, [*self._steps, row, role], text or None)
 
     def copy(self, space: Workspace, row: int) -> None:
         rule = {key: value_of(self._rules[row][key]) for key in ("when", "then")}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -60,16 +61,19 @@ class Entry:
 
 
 def forms(space: Workspace) -> list[dict[str, Any]]:
+    """An entry's `uses` are above 1 where aliases repeat it, so that an edit changes them all."""
     now = space.current()
+    groups = list(_groups(now))
+    uses = Counter(entry.node.place for *_, entries in groups for entry in entries if entry.node)
     return [
         {
             "section": section,
             "name": name,
             **now.where(node.key_place),
-            "entries": [_told(now, entry) for entry in entries],
+            "entries": [_told(now, entry) | {"uses": uses[entry.node.place] if entry.node else 0} for entry in entries],
             "termFiles": [join(file.folder, file.text) for file in listed(node, "file")],
         }
-        for section, name, node, entries in _groups(now)
+        for section, name, node, entries in groups
         if entries
     ]
 

@@ -107,6 +107,7 @@ const page = {
   Send: "发送",
   "Send the event {event}": "发送事件 {event}",
   "Settled.": "已记录核实结果。",
+  "Shared: a change applies in {n} places.": "共用内容：修改会同时作用于 {n} 处。",
   "Skip the wait": "跳过等待",
   "Skip to the page": "跳到正文",
   "Some inputs would get another answer": "部分输入会得到不同的结果",

@@ -84,6 +84,7 @@ function Entry({ entry, prefers }) {
           prefers=${prefers}
           isWrong=${errors.length > 0}
         />
+        ${entry.uses > 1 && html`<small class="muted">${t("Shared: a change applies in {n} places.", { n: entry.uses })}</small>`}
         ${errors.map((error) => html`<p class="problem" role="alert">${error}</p>`)}
       </div>
     </div>
