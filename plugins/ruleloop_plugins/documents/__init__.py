@@ -47,6 +47,12 @@ class Documents:
     def bind(self, arguments: Mapping[str, Any], call: Call) -> Callable[[], Awaitable[Any]]:
         return partial(call.client.search, arguments["query"])
 
+    def passages(self, path: str, files: Files) -> Sequence[tuple[tuple[str, ...], str]]:
+        """One file's passages in order, each with the headings over it. Raises `ProblemError`."""
+        from ruleloop_plugins.documents.reading import read_document
+
+        return read_document(files.read(path), path)[1]
+
 
 class Rank:
     """Returns the `position`, `score` and `match` of the texts that bear on a query, best first, and keeps nothing.

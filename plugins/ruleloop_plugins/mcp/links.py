@@ -54,7 +54,8 @@ class Connection:
             ended.set_result(None)
 
     async def list_tools(self) -> None:
-        tools, cursor = {}, None
+        tools: dict[str, Tool] = {}
+        cursor = None
         with anyio.fail_after(_START_SECONDS):
             while True:
                 page = await self.client.list_tools(cursor=cursor)
