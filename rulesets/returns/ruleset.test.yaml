@@ -33,6 +33,15 @@ tests:
       - say: 确认
         expect: {status: resolved, reply: 已预约 2027-03-04 上门取件，取件码 P-9052。}
 
+  - name: a pickup can be on the same day
+    now: 2027-03-02T09:00
+    user: u1
+    turns:
+      - say: return A1001
+        fields: {opened: false}
+      - say: today
+        expect: {reply: "Book a pickup for A1001 on 2027-03-02?"}
+
   - name: nothing is booked without a yes
     user: u1
     turns:

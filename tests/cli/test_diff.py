@@ -74,6 +74,7 @@ def test_spelling_is_no_change(cli, before, after):
         ("password|", "passcode|", "filter password: patterns"),
         ("    confirm: Book a pickup for {order_id}?\n", "", "tool book_pickup: confirm"),
         ("customer = message.user", "customer != message.user", "tool book_pickup: requires"),
+        ("routing:", "history: {turns: 1}\nrouting:", "history: turns (not set) -> 1"),
         ("interrupt: true", "interrupt: false", "route human: interrupt true -> false"),
         ("on_escalate: hand_over", "fallback: hand_over", "routing: fallback"),
     ],
@@ -89,6 +90,55 @@ def test_what_is_not_run_is_listed(cli, before, after, told):
 def test_a_lookups_file_counts(diff):
     edit("A1234,u1", "A1234,u2", "new/orders.csv")
     assert [each["subject"] for each in diff()["edits"]] == ["file orders.csv"]
+
+
+def test_an_entitys_file_counts(diff, write):
+    for side, name in (("old", "Lamp"), ("new", "Lantern")):
+        edit("routing:", "entities: {item: {file: items.csv, id: id, names: [name]}}\nrouting:", f"{side}/ruleset.yaml")
+        write(f"{side}/items.csv", f"id,name\n1,{name}\n")
+    assert [each["subject"] for each in diff()["edits"]] == ["file items.csv"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "edited"),
+    [("help/*.md", ["a", "new"]), ("help", ["a", "more/b", "new"]), ("**/b.md", ["more/b"]), ("./help/a.md", ["a"])],
+)
+def test_documents_count(diff, write, pattern, edited):
+    edit("routing:", f"documents: {{help: {{files: ['{pattern}']}}}}\nrouting:", "old/ruleset.yaml")
+    Path("old/help/more").mkdir(parents=True)
+    for name in ("a", "more/b", "same"):
+        write(f"old/help/{name}.md", "At nine.\n")
+    for command in (("init",), ("add", "old"), ("commit", "-m", "First")):
+        git(*command)
+    for name in ("a", "more/b", "new", ".hidden"):
+        write(f"old/help/{name}.md", "At ten.\n")
+    write("old/help/same.md", "At nine.\r\n")
+    subjects = sorted(each["subject"] for each in diff(sides=("HEAD", "old"))["edits"])
+    assert subjects == [f"file help/{name}.md" for name in edited]
+
+
+@pytest.mark.parametrize(
+    ("change", "cleared_by"),
+    [
+        (("< 2,", "<= 2,", "new/shipping.csv"), "facts"),
+        (("[outage, 宕机]", "[outage]"), "messages"),
+        (("[return, 退货]", "[return]"), "messages"),
+        (SHORTER, None),
+        (("Pickup booked.", "Booked."), None),
+        (("Which order?", "Number?"), None),
+        (("guaranteed", "certain", "new/forbidden_claims.txt"), None),
+    ],
+)
+def test_a_file_clears_only_the_edits_that_it_can_meet(diff, write, change, cleared_by):
+    edit(*change)
+    for kind, line in (("facts", {"region": "overseas"}), ("messages", {"text": "return"})):
+        report = diff(f"--{kind}", write("lines.jsonl", [line]), "--table", "shipping")
+        assert report["changed"] is (kind != cleared_by)
+
+
+def test_no_change_is_a_passed_case(cli):
+    root = ElementTree.fromstring(cli("diff", "old", "new", "--format", "junit").out)
+    assert (root.get("tests"), root.get("failures")) == ("1", "0")
 
 
 def test_a_boundary_in_time(diff):
@@ -245,6 +295,7 @@ def test_a_new_call_is_shown_but_not_judged(cli, replayed):
         (("[A-Z]", "[A-Y]"), 2),
         (("threshold: 5", "threshold: 1"), 1),
         (("key: order_id}", "key: order_id}\n    fails_when: result.category = 'toys'"), 1),
+        (("C3456,u1", "C3456,u2", "new/orders.csv"), 1),
         (SHORTER, 0),
     ],
 )

@@ -80,3 +80,21 @@ def test_messages_that_a_model_would_judge(diff):
 def test_examples_with_a_remote_model_are_not_asked(diff):
     doubt = 'the router "examples" would be asked, and may be a remote service'
     assert diff("[rules]", "[{examples: {model: main}}]", "m.jsonl") == (0, 0, [doubt])
+
+
+def test_a_description_that_a_model_sees_is_an_edit(cli, write):
+    for side in ("old", "new"):
+        write(f"{side}.yaml", f"{RULES}fields: {{mood: {{type: string, description: The {side} mood.}}}}")
+    ran = cli("diff", "old.yaml", "new.yaml", "--strict", "--plugin", write("parrot.py", PLUGIN))
+    assert (ran.status, "field mood: description" in ran.out) == (1, True)
+
+
+def test_a_search_of_edited_documents_is_not_judged(cli, write):
+    routes = "routes: [{name: a, keywords: [open], do: [{search: help, into: found}, reply: '{found.text}']}]"
+    for side, hour in (("old", "nine"), ("new", "ten")):
+        Path(side).mkdir()
+        write(f"{side}/ruleset.yaml", f"ruleloop: 1\ndocuments: {{help: {{files: [help.md]}}}}\n{routes}")
+        write(f"{side}/help.md", f"We open at {hour}.")
+    assert "nine" in cli("run", "old", "open", "--store", "sqlite:///s.db").out
+    ran = cli("diff", "old", "new", "--store", "sqlite:///s.db", "--strict")
+    assert (ran.status, "a search may now find otherwise" in ran.out) == (1, True)

@@ -19,6 +19,8 @@ _COMPANIONS = (".test", ".lock")
 _OTHERS_CODE = ("node_modules", "site-packages")
 # A file that is broken further down must still be found, so this is no job for a parser.
 _VERSION_KEY = re.compile(r"""(?:^\ufeff?|[{,]\s*)["']?ruleloop["']? *[:：] *["']?\d""", re.MULTILINE)
+_TESTS_KEY = re.compile(r"""(?:^\ufeff?|\{\s*)["']?tests["']? *[:：]""", re.MULTILINE)
+_TEST_KIND = re.compile(r"""\b(?:decide|scan|turns)["']? *[:：]""")
 
 
 def find_rulesets(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
@@ -31,7 +33,7 @@ def find_rulesets(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     for path in map(Path, paths):
         if not path.exists():
             raise RuleloopError(f"There is no file or folder called {path}.")
-        for file in _in_folder(path) if path.is_dir() else [path]:
+        for file in filter(_looks_like_a_ruleset, _in_folder(path)) if path.is_dir() else [path]:
             if not file.stem.endswith(_COMPANIONS):
                 found.setdefault(file.resolve(), file)
     parts = {real: _parts_of(file) for real, file in found.items() if len(found) > 1}
@@ -40,11 +42,23 @@ def find_rulesets(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     return [file for real, file in found.items() if real not in included]
 
 
+def find_test_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """A file that is named counts by its name. Other tools use that name too, so one in a folder must hold tests."""
+    for path in paths:
+        for file in _in_folder(path) if path.is_dir() else [path]:
+            if file.stem.endswith(".test") and (file is path or _looks_like_tests(_text(file))):
+                yield file
+
+
+def _looks_like_tests(text: str) -> bool:
+    return bool(_TESTS_KEY.search(text) and _TEST_KIND.search(text))
+
+
 def _in_folder(top: Path) -> Iterator[Path]:
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _OTHERS_CODE)
         for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-            if file.suffix.lower() in _YAML and file.is_file() and _looks_like_a_ruleset(file):
+            if file.suffix.lower() in _YAML and file.is_file():
                 yield file
 
 

@@ -12,7 +12,7 @@ import typer
 
 from ruleloop.authoring.diff import Comparison, FactsLine, Inputs, MessageLine, Side, compare, load_sides, telling
 from ruleloop.authoring.diff.findings import Edit
-from ruleloop.authoring.reports import render
+from ruleloop.authoring.reports import Case, render
 from ruleloop.cli.lines import Line, read_lines
 from ruleloop.cli.options import ERRORS_FOUND, FINE, Setup
 from ruleloop.cli.printing import show, show_json
@@ -80,8 +80,9 @@ def _report(comparison: Comparison, format: Format, title: str, main: Place, str
     elif format == "text":
         show(telling.as_text(comparison))
     else:
-        found = telling.as_diagnostics(comparison, main, "error" if strict else "warning")
-        show(render(format, title=title, diagnostics=found, summary=telling.as_text(comparison)))
+        found = list(telling.as_diagnostics(comparison, main, "error" if strict else "warning"))
+        clean = [] if found else [Case(main.file, title, main)]  # CI systems take a report with no case for a fault.
+        show(render(format, title=title, diagnostics=found, cases=clean, summary=telling.as_text(comparison)))
 
 
 def _rows(file: str, before: Side, after: Side, sheet: str | None, encoding: str | None) -> Iterator[FactsLine]:

@@ -52,7 +52,7 @@ def test(
             findings.append(run_suite(suite, setup.plugins, now, coverage=coverage, mutants=mutate))
     verdict = Verdict(findings, fail_under or 0)
     if not (verdict.cases or verdict.errors):
-        raise RuleloopError(f"No test was found in {', '.join(map(str, paths))}.")
+        raise RuleloopError(f"No test was found in {', '.join(str(path.absolute()) for path in paths)}.")
     _report(verdict, format, strict)
     if mutate and verdict.failed:
         note("Mutants are tried only on a ruleset whose tests all pass.")

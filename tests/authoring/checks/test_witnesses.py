@@ -1,5 +1,6 @@
 """The search is held to trying every value, on tables small enough for that."""
 
+from datetime import timedelta
 from itertools import product
 from random import Random
 
@@ -79,6 +80,18 @@ def test_conflicts_are_just_those_that_trying_everything_finds(load, seed):
     conflicts = findings(rules, "conflicting-rules")
     assert set(conflicts) == {at for facts in COMPLETE for at in rules.decide("each", facts).value[1:]}
     assert all(rules.decide("t", facts).status == "error" for facts in conflicts.values())
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_deadlines_that_are_dead_or_leave_a_gap(load, seed):
+    dice = Random(seed)
+    forms = ["now() {} order.at + days({})", "now() - order.at {} days({})", "order.at {} now() - days({})"]
+    signs = ["<", "<=", ">", ">=", "="]
+    rules = load([dice.choice(forms).format(dice.choice(signs), dice.randrange(1, 4)) for _ in range(3)])
+    moments = (CLOCK - timedelta(hours=hours) for hours in range(0, 100, 12))
+    answers = {rules.decide("t", {"order.at": moment}, now=CLOCK).value for moment in moments}
+    assert set(findings(rules, "unreachable-rule")) == {0, 1, 2} - answers
+    assert bool(findings(rules, "table-gap")) == (None in answers)
 
 
 @pytest.mark.parametrize(

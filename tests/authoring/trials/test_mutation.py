@@ -179,3 +179,9 @@ def test_nothing_is_mutated_while_a_test_fails(ruleset, run):
     ran = run(decides({"n": 100}, 2), "--mutate")
     assert (ran.status, "mutants" in ran.json) == (1, False)
     assert "all pass" in ran.err
+
+
+def test_what_no_test_can_send_is_not_offered_as_fields(shop, run):
+    out = run("- {scan: hi, expect: {blocked: false}}", "--mutate", format="text").out
+    assert 'a conversation that comes here with {tier: "vip", message.tags: ["urgent"]}' in out
+    assert "Test it with fields: {region" in out

@@ -47,6 +47,12 @@ def test_a_bare_value_from_excel(ruleset, run):
     assert [bool(each) for each in run("- {decide: size, table: cases.xlsx}").failures] == [False, False, True]
 
 
+@pytest.mark.parametrize("header", ["期望fee", "预期 fee", "期望：fee", "expected_fee"])
+def test_other_words_for_expect(shop, write, run, header):
+    write("cases.csv", f"region,{header},expect status\noverseas,80,decided\noverseas,81,decided")
+    assert [bool(each) for each in run(ROWS).failures] == [False, True]
+
+
 def test_a_key_of_the_value_wins_over_the_decisions_own(ruleset, write, run):
     ruleset("fields: {n: number}\nknowledge: {shipping: {rules: [{when: n > 1, then: {status: sent}}]}}")
     write("cases.csv", "n,expect status\n2,sent\n")
@@ -62,6 +68,8 @@ def test_a_key_of_the_value_wins_over_the_decisions_own(ruleset, write, run):
         ("wieght,region,expect fee\n1,mainland,6", "unknown-column", 1),
         ("weight,region,expct fee\n1,mainland,6", "unknown-column", 1),
         ("weight,region,then fee\n1,mainland,6", "unknown-column", 1),
+        ("weight,fee,expect status\n1,6,decided", "unknown-column", 1),
+        ("weight,Fee (expected),expect status\n1,6,decided", "unknown-column", 1),
         ("weight,expect fees\n1,6", "unknown-column", 1),
         ("weight,expect\n1,6", "unknown-column", 1),
         ("weight,expect fee,expect value.fee\n1,6,6", "duplicate-column", 1),

@@ -73,3 +73,48 @@ def test_scans(shop, run):
     """)
     assert ran.failures[0] is None
     assert 'injection hits "忽略之前的指令"' in ran.failures[1]
+
+
+@pytest.mark.parametrize("expect", ["value: null", "rules: []", "value: {fee: null}"])
+def test_an_undecided_table_fails_a_test_that_does_not_ask_for_that(shop, run, expect):
+    (failure,) = run(f"- {{decide: shipping, fields: {{region: mainland}}, expect: {{{expect}}}}}").failures
+    assert "undecided: it needs weight" in failure
+
+
+def test_null_is_not_expected_of_a_key_that_no_rule_gives(shop, run):
+    (error,) = run("- {decide: shipping, fields: {region: overseas}, expect: {value: {fees: null}}}").json["errors"]
+    assert (error["code"], error["hint"]) == ("unknown-key", 'Did you mean "fee"?')
+
+
+def test_an_error_fails_a_turn_that_does_not_ask_for_it(ruleset, run):
+    ruleset("fields: {n: number}\nroutes: [{name: a, keywords: [go], do: [reply: '{1 / n}']}]")
+    ran = run("""
+        - {fields: {n: 0}, turns: [{say: go, expect: {calls: []}}]}
+        - {fields: {n: 0}, turns: [{say: go, expect: {reason: error}}]}
+    """)
+    assert ("ends in an error" in ran.failures[0], ran.failures[1]) == (True, None)
+
+
+ROUTER = """
+import pathlib, ruleloop
+
+class Far:
+    name, local = "far", LOCAL
+    def __init__(self, *given, **named): ...
+    async def route(self, request):
+        pathlib.Path("asked").touch()
+        return ruleloop.RouteChoice("a")
+
+@ruleloop.hookimpl
+def ruleloop_routers():
+    return [Far]
+"""
+
+
+@pytest.mark.parametrize("local", [True, False])
+def test_a_router_that_may_be_remote_is_skipped(ruleset, write, run, tmp_path, local):
+    ruleset("routing: {chain: [far]}\nroutes: [{name: a, do: [reply: Hi.]}]")
+    write("far.py", ROUTER.replace("LOCAL", str(local)))
+    (failure,) = run("- turns: [{say: go, expect: {route: a}}]", "--plugin", "far.py").failures
+    assert (tmp_path / "asked").exists() == local
+    assert failure is None if local else "local = True" in failure

@@ -24,6 +24,7 @@ def test_paths(write, cli, paths, count):
         write(name, RULES)
         write(name.replace(".y", ".test.y"), PASSING)
     write("c.yaml", RULES)
+    write("docker-compose.test.yml", "services:\n  tests:\n    image: python")
     assert cli("test", *paths.split())[:2] == (0, f"{count} passed, 0 failed.\n")
 
 
@@ -35,6 +36,8 @@ def test_paths(write, cli, paths, count):
         ({"a.yaml": RULES}, "a.yaml", "there is no a.test.yaml"),
         ({"a.yaml": RULES, "a.test.yaml": "tests: []"}, ".", "No test was found"),
         ({"a.yaml": RULES, "a.test.yaml": PASSING, "old.test.yaml": PASSING}, ".", "There is no old.yaml"),
+        ({"a.yaml": RULES, "a.test.yaml": PASSING, "sub/b.test.yaml": PASSING}, ".", "There is no sub/b.yaml"),
+        ({"a.yaml": RULES, "a.test.yaml": PASSING, "b/b.yaml": "name: b", "b/b.test.yaml": PASSING}, ".", "b/b.yaml:1"),
         ({"a.yaml": RULES + "\nrouts: []", "a.test.yaml": PASSING}, ".", "a.yaml:3:1  error[unknown-key]"),
     ],
 )

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from ruleloop.authoring.diff.blind_spots import BlindSpots
 from ruleloop.authoring.diff.boundaries import compare_boundaries
 from ruleloop.authoring.diff.conversations import compare_conversations
 from ruleloop.authoring.diff.decisions import FactsLine, Rivals, compare_facts
@@ -55,7 +56,8 @@ async def compare(before: Side, after: Side, inputs: Inputs, examples: int) -> C
         return tallies[-1]
 
     if inputs.store is not None:
-        await compare_conversations(tally("conversations"), old, new, tables, inputs.store)
+        blind = BlindSpots.between(before, after)
+        await compare_conversations(tally("conversations"), old, new, tables, blind, inputs.store)
     if inputs.facts is not None:
         compare_facts(tally("facts"), chosen, inputs.facts)
     if inputs.messages is not None:
@@ -73,5 +75,5 @@ async def compare(before: Side, after: Side, inputs: Inputs, examples: int) -> C
             "messages": "there are no messages",
         }
         raise RuleloopError(f"Nothing to compare them on: {' and '.join(lacks[each.evidence] for each in tallies)}.")
-    edits = list(find_edits(before, after, pairings))
+    edits = list(find_edits(before, after, pairings, inputs.table))
     return Comparison(edits, [each for each in tallies if each.total or not is_made_up])

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
+from ruleloop.authoring.diff.contents import differing, entity_files
 from ruleloop.authoring.diff.edits import own_meaning
 from ruleloop.authoring.diff.meaning import meaning
+from ruleloop.authoring.diff.sides import Side
 from ruleloop.authoring.replay import Replayed
 from ruleloop.rules.filters import FilterSet
 from ruleloop.ruleset.model import Ruleset, Tool
-from ruleloop.ruleset.steps import Agent, Generate, walk
+from ruleloop.ruleset.steps import Agent, Generate, Search, walk
 from ruleloop.runtime.entries import Reading
-from ruleloop.runtime.events import Called, Consulted, Noted
+from ruleloop.runtime.events import Called, Consulted, Noted, Reached
 from ruleloop.runtime.recordings import Recording
 
 
@@ -32,17 +35,23 @@ class BlindSpots:
 
     hearing: bool
     prompting: bool
+    searching: bool
     tools: frozenset[str]
     counted: frozenset[str]
 
     @classmethod
-    def between(cls, old: Ruleset, new: Ruleset) -> BlindSpots:
+    def between(cls, before: Side, after: Side) -> BlindSpots:
+        old, new = before.rules, after.rules
         other_filters = _filters(old.result_filters) != _filters(new.result_filters)
         shared = old.tools.keys() & new.tools.keys()
         tools = {name for name in shared if other_filters or _answering(old.tools[name]) != _answering(new.tools[name])}
+        edited_files = {PurePosixPath(path).name for path in differing(before.data, after.data)}
+        tools |= {name for name in shared if not edited_files.isdisjoint(_files_named_by(new.tools[name]))}
         was, now = ({(breaker.count, meaning(breaker)) for breaker in rules.breakers} for rules in (old, new))
         counted = frozenset(count for count, _ in was ^ now)
-        return cls(_hearing(old) != _hearing(new), _prompting(old) != _prompting(new), frozenset(tools), counted)
+        searching = other_filters or _searching(before) != _searching(after)
+        hearing, prompting = _hearing(before) != _hearing(after), _prompting(old) != _prompting(new)
+        return cls(hearing, prompting, searching, frozenset(tools), counted)
 
     def hides_message(self, recording: Recording) -> bool:
         heard = recording.opening.heard
@@ -55,6 +64,9 @@ class BlindSpots:
             return f"the tool {tool} may now answer otherwise than it did"
         if self.prompting and any(isinstance(event, Consulted) for event in replayed.events):
             return "a model may now answer otherwise than it did"
+        steps = (event.step for event in replayed.events if isinstance(event, Reached))
+        if self.searching and any(isinstance(step, Search) for step in steps):
+            return "a search may now find otherwise than it did"
         seen = {"messages", *replayed.heard.tags, *(tag for call in calls for tag in call.outcome.tags)}
         seen.update(["tool_error"] if any(call.outcome.reason for call in calls) else [])
         seen.update(["blocked"] if replayed.turn and replayed.turn.status == "blocked" else [])
@@ -62,12 +74,15 @@ class BlindSpots:
         return "a breaker that counts it has changed" if self.counted & seen or (self.counted and was_open) else None
 
 
-def _hearing(rules: Ruleset) -> Hashable:
+def _hearing(side: Side) -> Hashable:
     """All that reads a user's own words."""
+    rules = side.rules
+    entities = [content.splitlines() for content in entity_files(rules, side.document).values()]
     keywords = {(route.name, keyword) for route in rules.routes.values() for keyword in route.summary.keywords}
     filled = (field for field in rules.fields.values() if field.extract or field.ask or field.entity)
     fields = {field.name: (field.extract, field.entity, field.type) for field in filled}
-    return _filters(rules.input_filters), frozenset(keywords), meaning((fields, rules.phrases.hears, rules.judges))
+    others = meaning((fields, entities, rules.phrases.hears, rules.judges))
+    return _filters(rules.input_filters), frozenset(keywords), others
 
 
 def _filters(filters: FilterSet) -> Hashable:
@@ -79,6 +94,17 @@ def _filters(filters: FilterSet) -> Hashable:
 def _answering(tool: Tool) -> Hashable:
     """All that stands between a call and the outcome that is recorded."""
     return meaning((tool.action_name, tool.config, tool.errors, tool.fails_when, tool.contract.returns))
+
+
+def _files_named_by(tool: Tool) -> set[str]:
+    return {PurePosixPath(value).name for value in tool.config.values() if isinstance(value, str)}
+
+
+def _searching(side: Side) -> Hashable:
+    """All that stands between a query and the passages that are recorded."""
+    rules = side.rules
+    sets = {name: (each.config, each.model, each.fallbacks) for name, each in rules.documents.items()}
+    return meaning((side.documents, sets, rules.recall, rules.recall_model))
 
 
 def _prompting(rules: Ruleset) -> Hashable:

@@ -26,9 +26,9 @@ _UNRECORDED = "a call has no recording"
 
 
 async def compare_conversations(
-    tally: Tally, old: Ruleset, new: Ruleset, tables: Mapping[str, Rivals], store: Store
+    tally: Tally, old: Ruleset, new: Ruleset, tables: Mapping[str, Rivals], blind: BlindSpots, store: Store
 ) -> None:
-    judge = _Judge(tally, old, new, tables, BlindSpots.between(old, new))
+    judge = _Judge(tally, old, new, tables, blind)
     for session in [each.session for each in await store.sessions() if each.ruleset in (old.name, new.name)]:
         try:
             await judge.conversation(session, await recordings_of(store, session))

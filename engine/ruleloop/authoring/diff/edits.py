@@ -1,4 +1,4 @@
-"""Lists all that is written differently, but for comments, layout, descriptions and the names of rules.
+"""Lists all that is written differently, but for comments, layout, rules' names, and descriptions that no model sees.
 
 It goes through the documents, so that no key can be overlooked, and asks the compiled rulesets what is only spelling.
 """
@@ -10,7 +10,8 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any
 
-from ruleloop.authoring.diff.findings import Edit
+from ruleloop.authoring.diff.contents import differing, entity_files
+from ruleloop.authoring.diff.findings import Edit, Evidence
 from ruleloop.authoring.diff.meaning import meaning
 from ruleloop.authoring.diff.pairing import Pairing
 from ruleloop.authoring.diff.sides import Side
@@ -36,23 +37,29 @@ _COMPILED = frozenset(
 )
 _UNORDERED = ("keywords", "examples", "patterns", "scan", "yes", "no", "cancel")
 _SHOWN_WORDS = 5
+# The sections that a lone fact or message meets, and which of their keys.
+_MET_BY: dict[str, Evidence] = {"fields": "facts", "filters": "messages", "routes": "messages", "routing": "messages"}
+_MET_KEYS = frozenset("type default value patterns then keywords examples when priority group chain fallback".split())  # noqa: SIM905
 
 
-def find_edits(old: Side, new: Side, pairings: Mapping[str, Pairing]) -> Iterator[Edit]:
+def find_edits(old: Side, new: Side, pairings: Mapping[str, Pairing], only_table: str | None = None) -> Iterator[Edit]:
+    """With `only_table`, facts meet no other table."""
     for section in _keys(old.document, new.document):
         before, after = old.document.get(section), new.document.get(section)
         if section in _NOUNS:
             yield from _section(section, old.rules, new.rules, _entries(before), _entries(after))
-        elif section not in ("limits", "history") or old.rules.limits != new.rules.limits:
+        elif section not in ("limits", "history") or _bounds(old.rules) != _bounds(new.rules):
             yield from _setting(section, before, after, Place(new.document.file))
     for name, tool in new.rules.tools.items():
         if name in old.rules.tools and meaning(old.rules.tools[name].signature) != meaning(tool.signature):
             yield Edit(f"tool {name}", "what its action takes or returns differs", tool.place)
-    for pairing in pairings.values():
-        yield from table_edits(pairing)
-    for path in {**old.data, **new.data}:
-        if old.data.get(path, b"").splitlines() != new.data.get(path, b"").splitlines():
-            yield Edit(f"file {path}", "what tools read from it differs", Place(str(new.rules.folder / path)))
+    for name, pairing in pairings.items():
+        met_by: Evidence | None = "facts" if only_table in (None, name) else None
+        yield from (replace(edit, met_by=met_by) for edit in table_edits(pairing))
+    for path in differing(
+        *({**side.data, **side.documents, **entity_files(side.rules, side.document)} for side in (old, new))
+    ):
+        yield Edit(f"file {path}", "what is read from it differs", Place(str(new.rules.folder / path)))
 
 
 def table_edits(pairing: Pairing) -> Iterator[Edit]:
@@ -82,20 +89,30 @@ def filters_of(rules: Ruleset) -> dict[str, Filter]:
     return {each.name: each for filters in sets for each in filters.filters}
 
 
+def _bounds(rules: Ruleset) -> object:
+    return rules.limits, rules.history
+
+
 def _section(
     section: str, old: Ruleset, new: Ruleset, before: dict[str, Node], after: dict[str, Node]
 ) -> Iterator[Edit]:
+    heard = {each.name for rules in (old, new) for each in rules.input_filters.filters}
+    # A model is shown the descriptions of fields and tools.
+    described = section in ("fields", "tools") and bool(new.models)
     for name, node in (before | after).items():
         subject = f"{_NOUNS[section]} {name}"
+        met_by = _MET_BY.get(section) if section != "filters" or name in heard else None
         if name not in before or name not in after:
-            yield Edit(subject, "added" if name in after else "removed", node.key_place)
+            yield Edit(subject, "added" if name in after else "removed", node.key_place, met_by)
         elif section != "knowledge":
             compiled = [_compiled(rules, section).get(name) for rules in (old, new)]
-            yield from _entry(subject, before[name], node, *compiled)
+            keys = _keys(before[name], node, described=described)
+            yield from _entry(subject, keys, met_by, before[name], node, *compiled)
     was, now = [name for name in before if name in after], [name for name in after if name in before]
     if was != now and section in ("routes", "filters", "breakers"):
         first, second = next(names for names in zip(was, now, strict=True) if names[0] != names[1])
-        yield Edit(section, f"the order differs: {second} now comes before {first}", after[second].place)
+        what = f"the order differs: {second} now comes before {first}"
+        yield Edit(section, what, after[second].place, _MET_BY.get(section))
 
 
 def _compiled(rules: Ruleset, section: str) -> Mapping[str, Any]:
@@ -104,14 +121,16 @@ def _compiled(rules: Ruleset, section: str) -> Mapping[str, Any]:
     return getattr(rules, section) if section in ("fields", "tools", "routes") else {}
 
 
-def _entry(subject: str, before: Node, after: Node, old: Any, new: Any) -> Iterator[Edit]:
+def _entry(
+    subject: str, keys: list[str], met_by: Evidence | None, before: Node, after: Node, old: Any, new: Any
+) -> Iterator[Edit]:
     if isinstance(old, Filter) and isinstance(new, Filter) and (what := _words(old.distinct_terms, new.distinct_terms)):
-        yield Edit(subject, f"terms {what}", after.place)
-    for key in _keys(before, after):
+        yield Edit(subject, f"terms {what}", after.place, met_by)
+    for key in keys:
         if key == "do":
             yield from _steps(subject, old.do, new.do, after.place)
         elif not _is_settled(key, old, new) and (what := _difference(key, before.get(key), after.get(key))):
-            yield Edit(subject, what, (after.get(key) or after).key_place)
+            yield Edit(subject, what, (after.get(key) or after).key_place, met_by if key in _MET_KEYS else None)
 
 
 def _is_settled(key: str, old: Any, new: Any) -> bool:
@@ -126,7 +145,8 @@ def _setting(section: str, before: Node | None, after: Node | None, place: Place
         was, now = _entries(before), _entries(after)
         for key in was | now:
             if what := _difference(key, was.get(key), now.get(key)):
-                yield Edit(section, what, now[key].key_place if key in now else place)
+                met_by = _MET_BY.get(section) if key in _MET_KEYS else None
+                yield Edit(section, what, now[key].key_place if key in now else place, met_by)
     elif what := _difference(section, before, after):
         yield Edit("ruleset", what, after.key_place if after else place)
 
@@ -190,8 +210,8 @@ def _entries(section: Node | None) -> dict[str, Node]:
     return {entry["name"].text: entry for entry in section} if section.kind == "list" else dict(section.items())
 
 
-def _keys(before: Node, after: Node) -> list[str]:
-    return [key for key in _entries(before) | _entries(after) if key != "description"]
+def _keys(before: Node, after: Node, *, described: bool = False) -> list[str]:
+    return [key for key in _entries(before) | _entries(after) if described or key != "description"]
 
 
 def _value(value: Any) -> str:

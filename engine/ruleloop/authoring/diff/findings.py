@@ -92,11 +92,15 @@ class Tally:
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """Something that is written differently, and may matter. `place` is in the new version wherever it can be."""
+    """Something that is written differently, and may matter. `place` is in the new version wherever it can be.
+
+    Conversations can meet any edit. `met_by` is the kind of file that can too.
+    """
 
     subject: str
     what: str
     place: Place
+    met_by: Evidence | None = None
 
     def __str__(self) -> str:
         return f"{self.subject}: {self.what}"
@@ -109,7 +113,12 @@ class Comparison:
 
     @property
     def has_changes(self) -> bool:
-        """Inputs that the caller brought can clear an edit, if all of them were judged. Made-up ones cannot."""
-        brought = [tally for tally in self.tallies if tally.evidence not in ("boundaries", "words")]
-        cleared = bool(brought) and not any(tally.doubts for tally in brought)
-        return any(tally.changes for tally in self.tallies) or (bool(self.edits) and not cleared)
+        return any(tally.changes for tally in self.tallies) or bool(self.uncleared)
+
+    @property
+    def uncleared(self) -> list[Edit]:
+        """Only the caller's own inputs clear an edit: if they can meet it, are all judged, and come out the same."""
+        if any(tally.changes or tally.doubts for tally in self.tallies):
+            return self.edits
+        brought = {tally.evidence for tally in self.tallies if tally.total}
+        return [edit for edit in self.edits if brought.isdisjoint(("conversations", edit.met_by))]

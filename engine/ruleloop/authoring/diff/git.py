@@ -51,6 +51,10 @@ class Committed(Files):
     def has(self, path: str) -> bool:
         return self._blob(path) is not None
 
+    def paths(self) -> list[str]:
+        listed = _git(self.root, "ls-tree", "-r", "-z", "--name-only", self.tree).stdout
+        return [os.fsdecode(path) for path in listed.split(b"\0") if path]
+
     def read(self, path: str) -> bytes:
         blob, contents = self._blob(path), {}
         if blob and blob.size > limits.FILE_BYTES:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os.path import exists
 from pathlib import Path
 
+from ruleloop.authoring.diff.contents import document_digests
 from ruleloop.authoring.diff.git import Committed, Revision
 from ruleloop.authoring.locks import compile_for_review
 from ruleloop.authoring.locks.file import lock_name
@@ -27,11 +28,15 @@ _MAIN = "ruleset.yaml"
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """A ruleset, compiled and as written. `data` holds the other files that its tools read, such as a lookup's."""
+    """A ruleset, compiled and as written.
+
+    `data` holds the other files that its tools read, such as a lookup's, and `documents` a digest of each document.
+    """
 
     rules: Ruleset
     document: Node
     data: Mapping[str, bytes]
+    documents: Mapping[str, bytes] = field(default_factory=dict)
 
 
 def load_sides(old: str, new: str, registry: Registry) -> tuple[Side | None, Side | None]:
@@ -100,4 +105,4 @@ def _load(name: str, location: _Location, registry: Registry) -> Side | None:
         raise RuleloopError(f"{name} has errors, so it cannot be compared.\n\n{error}") from None
     sources = Stored(rules.sources, rules.folder)
     data = {path: content for path, content in files.contents.items() if path not in (*rules.sources, lock_name(main))}
-    return Side(rules, read_document(sources, main, Report(sources)), data)
+    return Side(rules, read_document(sources, main, Report(sources)), data, document_digests(rules, location.files))

@@ -35,8 +35,8 @@ def verdict(comparison: Comparison) -> str:
         return f"{_counted(kinds, 'change')} for users, from {edits}."
     if not comparison.edits:
         return "No change."
-    if comparison.has_changes:
-        return f"{edits} that may matter to users. Nothing that could be run shows how."
+    if uncleared := comparison.uncleared:
+        return f"{_counted(len(uncleared), 'edit')} that may matter to users. Nothing that could be run shows how."
     return f"{edits}. All that was run comes out the same, but other inputs may not."
 
 
@@ -60,7 +60,7 @@ def as_diagnostics(comparison: Comparison, main: Place, severity: Severity) -> I
                 "not-judged", _heading(tally, cause, group, "Can't be judged, "), "", main, severity="warning"
             )
     shown = {cause.subject for tally in comparison.tallies for cause in tally.changes}
-    for edit in comparison.edits if comparison.has_changes else ():
+    for edit in comparison.uncleared:
         if edit.subject not in shown:
             yield Diagnostic("edit-not-run", str(edit), "", edit.place, severity=severity)
 

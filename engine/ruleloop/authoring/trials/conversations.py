@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from typing import Any
@@ -35,7 +35,7 @@ async def converse(rules: Ruleset, trial: Conversation, events: list[Event]) -> 
             start = len(events)
             try:
                 got = await dialogue.take(move) | {"calls": _calls(events[start:])}
-                wrong = [*dict.fromkeys(dialogue.complaints)] or list(differences(move.expect, got, rules.zone))
+                wrong = [*dict.fromkeys(dialogue.complaints)] or list(_wrong(move, got, rules))
             except MessageError as error:
                 wrong = [str(error)]
             if wrong:
@@ -43,6 +43,13 @@ async def converse(rules: Ruleset, trial: Conversation, events: list[Event]) -> 
                 parts = (f"Turn {number}, {_what_happens(move, rules)}", *wrong, story and f"\n{story}")
                 return Failure(move.place, "\n".join(filter(None, parts)))
     return None
+
+
+def _wrong(move: Move, got: dict[str, Any], rules: Ruleset) -> Iterator[str]:
+    """A fault in the ruleset never passes for want of being asked about."""
+    if move.message and got["reason"] == "error" and not {"status", "reason"} & move.expect.keys():
+        yield "The turn ends in an error."
+    yield from differences(move.expect, got, rules.zone)
 
 
 def _calls(events: list[Event]) -> list[dict[str, Any]]:

@@ -14,7 +14,7 @@ from ruleloop.authoring.trials.schema import TESTS
 from ruleloop.authoring.trials.scripts import read_answers
 from ruleloop.diagnostics import Place, did_you_mean
 from ruleloop.files import Files
-from ruleloop.language import DATETIME, Misfit, fit, show, type_at
+from ruleloop.language import DATETIME, Misfit, Type, fit, show, type_at
 from ruleloop.language.values import composed
 from ruleloop.ruleset.durations import seconds
 from ruleloop.ruleset.model import Ruleset
@@ -59,6 +59,8 @@ class _Reader:
         if table:
             for rule in _items(node.get("expect"), "rules"):
                 self._known("rule", rule, table.rules.names)
+            if "value" in expect:
+                self._check_absent_keys(node["expect"]["value"], table.type)
         for field in _items(node.get("expect"), "missing"):
             self._check_field(field.text, field.place)
         trial = DecisionTrial(
@@ -72,6 +74,14 @@ class _Reader:
         if table and "table" in node and "expect" not in node:
             return read_rows(trial, node, self.rules, self.files, self.report)
         return [trial]
+
+    def _check_absent_keys(self, value: Node, gives: Type) -> None:
+        """A misspelt key is always absent, so to expect null of it could never fail."""
+        for key, part in value.items() if value.kind == "map" and gives.keys and not gives.open else ():
+            if known := gives.keys.get(composed(key)):
+                self._check_absent_keys(part, known)
+            elif part.kind == "null":
+                self._check_name("key", key, gives.keys, part.key_place)
 
     def _scan(self, node: Node) -> ScanTrial:
         expect, text = node.get("expect"), node["scan"].text

@@ -24,7 +24,8 @@ from ruleloop.sheets.sheet import Column, Sheet, loose, read_sheet
 from ruleloop.sheets.spelling import is_dash, narrow
 
 _MOST_ERRORS = 50
-_EXPECT = re.compile(r"expect(?:ed|s)?(?:[\s._:]+(.+))?", re.IGNORECASE)
+_EXPECT = re.compile(r"(?:expect(?:ed|s)?(?=[\s._:]|$)|期望|预期)[\s._:]*(.+)?", re.IGNORECASE)
+_EXPECT_LAST = re.compile(r"(.+?)[\s._(]*(?:expect(?:ed)?|期望|预期)\)?", re.IGNORECASE)
 _NAMES = Type("array", items=STRING)
 _OF_A_DECISION = {"status": choice_type(get_args(Status)), "rules": _NAMES, "missing": _NAMES}
 _OF_A_TRIAL = {"name": STRING, "now": DATETIME}
@@ -91,6 +92,8 @@ def _meaning(header: str, scope: Scope, gives: Type) -> _Meaning | None:
     first, _, rest = narrow(header).partition(" ")
     if first.lower() == "then" or closest(first, ["expect"], 0.8):
         meant: str | None = f"expect {rest}".strip()
+    elif find_field(key := last[1] if (last := _EXPECT_LAST.fullmatch(narrow(header))) else header, gives.keys):
+        meant = f"expect {key}"
     else:
         meant = closest(rest if first.lower() == "when" else header, field_names(scope), 0.8)
     if meant:

@@ -58,12 +58,14 @@ def _failure(rules: Ruleset, trial: Trial, events: list[Event], *, explain: bool
 
 
 def _decide(rules: Ruleset, trial: DecisionTrial, explain: bool) -> Iterator[str]:
-    """An error never passes for want of being asked about."""
+    """A decision that was not made never passes for want of being asked about."""
     decision = _consult(rules, trial)
     got = {"status": decision.status, "value": decision.exact, "rules": decision.rules, "missing": decision.missing}
     wrong = list(differences(trial.expect, got, rules.zone))
     if decision.status == "error" and "status" not in trial.expect:
         wrong.insert(0, "The decision is an error.")
+    elif decision.status == "undecided" and not {"status", "missing"} & trial.expect.keys():
+        wrong.insert(0, f"The decision is undecided: it needs {', '.join(decision.missing)}.")
     yield from wrong
     if wrong and explain:
         yield f"\n{_consult(rules, trial, explain=True).explanation}"

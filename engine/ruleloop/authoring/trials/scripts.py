@@ -1,4 +1,4 @@
-"""Puts a turn's scripted answers in place of every remote model."""
+"""Puts a turn's scripted answers in place of every remote model, and keeps remote routers from being asked."""
 
 from __future__ import annotations
 
@@ -12,9 +12,12 @@ from typing import Any, Self
 from ruleloop.errors import RuleloopError
 from ruleloop.language import to_plain, to_text
 from ruleloop.models import Completion, Prompt, ToolChoice
+from ruleloop.routers import RouteChoice, Router, RouteRequest
 from ruleloop.ruleset.compiling.context import listed
+from ruleloop.ruleset.links import link_of
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.ruleset.nodes import Node
+from ruleloop.runtime.asking import RULES
 from ruleloop.runtime.offline import without_remote_encoders
 
 
@@ -38,7 +41,20 @@ def with_script(rules: Ruleset, script: Script) -> Ruleset:
     scripted = {
         name: replace(model, provided=script, config={}) for name, model in rules.models.items() if model.remote
     }
-    return replace(rules, models={**rules.models, **scripted})
+    chain = tuple((name, router if name == RULES else _at_hand(router)) for name, router in rules.routing.chain)
+    return replace(rules, models={**rules.models, **scripted}, routing=replace(rules.routing, chain=chain))
+
+
+def _at_hand(router: Router) -> Router:
+    link = link_of(router)
+    return router if link.local or link.chats else replace(link, router=_Unasked(), model=None)
+
+
+class _Unasked:
+    local = True
+
+    async def route(self, request: RouteRequest) -> RouteChoice | None:
+        raise RuleloopError('it may be a remote service, which no test asks. One that is not sets "local = True".')
 
 
 def read_answers(turn: Node) -> tuple[Completion, ...]:

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ruleloop.authoring.locks import load_for_review
-from ruleloop.authoring.paths import find_rulesets
+from ruleloop.authoring.paths import find_rulesets, find_test_files
 from ruleloop.authoring.trials.coverage import Target, measure
 from ruleloop.authoring.trials.mutation import Fate, mutate
 from ruleloop.authoring.trials.reading import read_trials
@@ -50,11 +50,7 @@ class Findings:
 
 def find_suites(paths: Sequence[Path]) -> list[Suite]:
     """A test file that a renamed ruleset has left behind is an error, so that no test is lost unseen."""
-    files = [*find_rulesets(paths), *(path for path in paths if not path.is_dir() and path.stem.endswith(_TEST))]
-    for top in filter(Path.is_dir, paths):
-        folders = {top, *(file.parent for file in files if file.is_relative_to(top))}
-        files += [file for folder in folders for file in folder.glob(f"[!.]*{_TEST}.y*ml")]
-    suites = map(Suite.of, files)
+    suites = map(Suite.of, [*find_rulesets(paths), *find_test_files(paths)])
     return sorted({suite.tests.resolve(): suite for suite in suites}.values(), key=lambda suite: suite.tests)
 
 

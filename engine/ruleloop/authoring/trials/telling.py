@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -15,11 +14,13 @@ from ruleloop.authoring.trials.mutants import Mutant
 from ruleloop.authoring.trials.variants import Variant, truth_of
 from ruleloop.authoring.witnesses import CLOCK, PlainFacts, find_facts
 from ruleloop.authoring.witnesses.facts import with_value
+from ruleloop.authoring.witnesses.formulas import functions_in
 from ruleloop.authoring.witnesses.guesses import guesses
 from ruleloop.language import ANY, Env, Expression, Facts, Misfit, Template, Type, show, type_at
 from ruleloop.rules.policies import same
 from ruleloop.rules.tables import Decision, Table
 from ruleloop.ruleset import steps
+from ruleloop.ruleset.compiling.names import root_of
 from ruleloop.ruleset.model import Ruleset
 
 _SEARCHES = 40
@@ -36,6 +37,7 @@ class Witness:
     now: datetime | None
     original: str
     mutant: str
+    can_be_sent: bool = True
 
 
 def tell_tables_apart(
@@ -95,8 +97,10 @@ def tell_conditions_apart(rules: Ruleset, site: Site, mutant: Mutant, leads: Ite
     for facts, env in chain(leads, _near_site(rules, site, mutant.condition)):
         before, after = original(facts, env), mutated(facts, env)
         if {before, after} == {True, False}:
-            now = env.now if _reads_the_clock(site.condition) else None
-            return Witness(_fields(rules, site.condition.reads, facts), now, show(before), show(after))
+            now = env.now if functions_in(site.condition.tree) & {"now", "today"} else None
+            fields = _fields(rules, site.condition.reads, facts)
+            can_be_sent = {*rules.results, "message", "task", "args"}.isdisjoint(map(root_of, fields))
+            return Witness(fields, now, show(before), show(after), can_be_sent)
     return None
 
 
@@ -156,8 +160,3 @@ def _fields(rules: Ruleset, reads: Iterable[str], facts: Facts) -> dict[str, Any
 
 def _under(value: Any, key: str) -> Any:
     return value.get(key) if isinstance(value, Mapping) else None
-
-
-def _reads_the_clock(condition: Expression) -> bool:
-    calls = (node.func for node in ast.walk(condition.tree) if isinstance(node, ast.Call))
-    return any(isinstance(function, ast.Name) and function.id in ("now", "today") for function in calls)

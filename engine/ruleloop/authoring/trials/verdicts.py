@@ -128,7 +128,8 @@ def _percent(targets: Sequence[Target]) -> float:
 def _unnoticed(fate: Fate, witness: Witness) -> Diagnostic:
     message = f"No test notices if `{fate.mutant.was}` becomes `{fate.mutant.becomes}`, in {fate.owner}."
     when = f" and now: {spell(witness.now)}" if witness.now else ""
-    hint = f"Test it with fields: {spell(witness.fields)}{when}. That gives {witness.original}, "
+    how = "fields:" if witness.can_be_sent else "a conversation that comes here with"
+    hint = f"Test it with {how} {spell(witness.fields)}{when}. That gives {witness.original}, "
     return Diagnostic("not-noticed", message, f"{hint}and would give {witness.mutant}.", fate.place, severity="warning")
 
 

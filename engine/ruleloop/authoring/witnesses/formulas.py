@@ -6,12 +6,13 @@ import ast
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, TypeAlias
 
 from ruleloop.authoring.witnesses.subjects import Subject
 from ruleloop.language import BOOLEAN, INTEGER, Env, EvaluationError, Expression, Type, Unknown, path_of, type_of
 from ruleloop.language.operators import COMPARISONS, ORDERINGS
-from ruleloop.language.tree import placed, span
+from ruleloop.language.tree import placed, span, typed
 from ruleloop.language.values import TIMELESS
 from ruleloop.rules.fast.closures import constant_list
 from ruleloop.rules.fast.columns import family_of
@@ -20,6 +21,7 @@ from ruleloop.ruleset.model import Ruleset
 
 Operator = type[ast.cmpop]
 
+_DAY = timedelta(days=1)
 _MIRRORED: dict[Operator, Operator] = {ast.Lt: ast.Gt, ast.Gt: ast.Lt, ast.LtE: ast.GtE, ast.GtE: ast.LtE}
 
 
@@ -112,10 +114,30 @@ class FormulaReader:
             return test
         if first is not None and (test := self._test(within, right, _MIRRORED.get(op, op), [first], wanted)):
             return test
+        if test := self._offset(within, left, op, right, wanted):
+            return test
+        if test := self._offset(within, right, _MIRRORED.get(op, op), left, wanted):
+            return test
         if ast.dump(left) > ast.dump(right):
             left, op, right = right, _MIRRORED.get(op, op), left
         contest = Subject(within, left, INTEGER, self._rules.zone, "number", rival=right, marks={0})
         return Test(self.subjects.setdefault(f"{ast.dump(left)} ? {ast.dump(right)}", contest), op, (0,), wanted)
+
+    def _offset(self, within: Expression, left: ast.expr, op: Operator, right: ast.expr, wanted: bool) -> Test | None:
+        """`a <= b + days(7)` is read as `a - b <= days(7)`, so that rules with other lengths test one subject."""
+        if not (isinstance(right, ast.BinOp) and isinstance(right.op, ast.Add | ast.Sub)):
+            return None
+        kind, length = type_of(left).kind, self._constant(within, right.right)
+        if kind not in ("date", "datetime") or not isinstance(length, timedelta):
+            return None
+        # A date equals every time in its day, which no difference does.
+        if {type_of(right).kind, type_of(right.left).kind} != {kind} or (kind == "date" and length % _DAY):
+            return None
+        later, earlier = left, right.left
+        if isinstance(right.op, ast.Sub):
+            later, op, earlier = earlier, _MIRRORED.get(op, op), later
+        difference = typed(placed(ast.BinOp(later, ast.Sub(), earlier), *span(right)), type_of(right.right))
+        return self._test(within, difference, op, [length], wanted)
 
     def _test(
         self, within: Expression, node: ast.expr, op: Operator, constants: list[Any], wanted: bool
