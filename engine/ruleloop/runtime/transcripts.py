@@ -112,13 +112,13 @@ class Transcript:
 
     def _trim(self) -> None:
         """Old results go first, and then whole exchanges from the start. The last round always stays."""
-        room, lines = self._budget * 2 // 3, self.lines
+        excess, lines = self.tokens - self._budget * 2 // 3, self.lines
         for line in lines[: -1 - self._results_at_the_end()]:
-            if line.role == "tool" and self.tokens > room:
+            if excess > 0 and line.role == "tool":
+                excess -= tokens_in(line.text) - tokens_in(_DROPPED)
                 line.text = _DROPPED
-        while self.tokens > room and (
-            second := next((n for n, line in enumerate(lines) if n and line.role == "user"), 0)
-        ):
+        while excess > 0 and (second := next((n for n, line in enumerate(lines) if n and line.role == "user"), 0)):
+            excess -= sum(line.tokens for line in lines[:second])
             del lines[:second]
 
     def _save(self) -> None:
