@@ -58,6 +58,12 @@ async def test_dates(desk):
         下个月 | asks
         this weekend | asks
         Monday or Tuesday | asks
+        any day but Friday | asks
+        除了周五都行 | asks
+        周五以外都可以 | asks
+        Friday instead of tomorrow | 2026-03-13
+        不好意思明天吧 | 2026-03-12
+        要不明天吧 | 2026-03-12
         3 | asks
     """)
     assert await answers(desk, "DAY?", rows) == rows
@@ -75,6 +81,9 @@ async def test_datetimes(desk):
         明天下午 | asks
         3 or 4pm tomorrow | asks
         3pm PST | asks
+        2026-03-12 | asks
+        2026/3/12 | asks
+        2026年3月12日 | asks
     """)
     assert await answers(desk, "MOMENT?", rows) == rows
 
@@ -97,7 +106,8 @@ async def test_a_stored_time_is_the_users_across_a_change_of_the_clocks(desk):
     await desk.open(RULES)
     saturday = "2026-03-07T15:00:00-05:00"
     await desk.say("kept", timezone="America/New_York", now=saturday)
-    assert (await desk.say("tomorrow at 2:30am", now=saturday)).status == "waiting"
+    for skipped in ("tomorrow at 2:30am", "March 8 2:30am"):
+        assert (await desk.say(skipped, now=saturday)).status == "waiting"
     assert (await desk.say("tomorrow 3pm", now=saturday)).reply == "2026-03-08 15:00 in 23"
     await desk.open()
     assert (await desk.say("kept", timezone="Europe/London", now=saturday)).reply == "2026-03-08 19:00 in 23"

@@ -19,6 +19,7 @@ from ruleloop.ruleset.links import link_of
 from ruleloop.runtime.dry import as_result, live_routers
 
 _AT_ONCE = 32
+_LABEL = "label"
 
 
 async def route(
@@ -26,7 +27,7 @@ async def route(
     ruleset: RulesetPath,
     file: MessagesFile,
     format: Format = None,
-    label: Annotated[str, typer.Option(metavar="KEY", help="The key that holds a message's right route.")] = "label",
+    label: Annotated[str, typer.Option(metavar="KEY", help="The key that holds a message's right route.")] = _LABEL,
     warm: Annotated[
         bool, typer.Option("--warm", help="Keep the answers in the store, in the routers' caches.")
     ] = False,
@@ -40,18 +41,21 @@ async def route(
         # A service that is down is skipped, as in a conversation. A model of one's own that won't do is a mistake.
         if link.model is None or not link.model.remote:
             await link.prepare()
-    marks = Marks(rules.routes)
+    marks, is_labelled = Marks(rules.routes), label != _LABEL
     async with live_routers(rules, setup.store if warm else "memory:") as suggest:
 
         async def answer(sent: Mapping[str, Any]) -> Result:
+            nonlocal is_labelled
             found = await suggest(sent)
             if label in sent:
                 marks.add(sent[label], found)
+                # Where none names a route, a key that was not asked for is about something else.
+                is_labelled |= sent[label] is None or str(sent[label]) in rules.routes
             return as_result(found)
 
         at_once = _AT_ONCE if any(link.model and not link.chats for link in links) else 1
         with Results(writer(format), partial(count_lines, file)) as results:
             await answer_lines(await_lines(file), answer, results, at_once)
-    for line in marks.report():
+    for line in marks.report() if is_labelled else ():
         complain(line)
     return results.exit_status

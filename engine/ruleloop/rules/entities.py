@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ruleloop.text import TermMatcher, fold
+
+# People type "iPhone15" and "苹果 15" as readily as "iPhone 15" and "苹果15".
+_OPTIONAL_GAP = re.compile(
+    r"(?<=[a-z一-鿿]) (?=\d)|(?<=\d) (?=[a-z一-鿿])|(?<=[一-鿿]) ?(?=[a-z\d])|(?<=[a-z]) ?(?=[一-鿿])"
+)
+_GAPS = 3
 
 
 class Entity(NamedTuple):
@@ -39,6 +46,11 @@ class Entities:
             self.labels.setdefault(entity.id, next(iter(entity.names), entity.id))
             for name in filter(None, map(fold, entity.names)):
                 owners.setdefault(name, {})[entity.id] = None
+        respelt: dict[str, dict[str, None]] = {}
+        for name, ids in owners.items():
+            for spelling in _respellings(name):
+                respelt[spelling] = respelt[spelling] | ids if spelling in respelt else ids
+        owners = respelt | owners
         self._ids = [tuple(ids) for ids in owners.values()]
         self._matcher = TermMatcher(list(owners))
 
@@ -54,3 +66,11 @@ class Entities:
                     matches.append((name, start, end))
             matches.sort(key=lambda match: match[1])
         return [Mention(self.kind, self._ids[name], text[start:end], start, end) for name, start, end in matches]
+
+
+def _respellings(name: str) -> list[str]:
+    first, *pieces = _OPTIONAL_GAP.split(name, _GAPS)
+    found = [first]
+    for piece in pieces:
+        found = [start + gap + piece for start in found for gap in ("", " ")]
+    return found

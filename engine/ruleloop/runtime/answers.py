@@ -13,34 +13,18 @@ from typing import Any
 
 from ruleloop.language import EvaluationError, Misfit, Type, fit, to_text
 from ruleloop.ruleset.model import Field, Ruleset
+from ruleloop.runtime.amounts import only_number
+from ruleloop.runtime.booleans import yes_or_no
 from ruleloop.runtime.enriching import TIMES, enrich
-from ruleloop.runtime.moments import Time, is_refused, only_moment
-from ruleloop.text import TermMatcher, bare, fold
+from ruleloop.runtime.moments import Time, only_moment
+from ruleloop.runtime.negation import is_denied, is_negated, is_refused
+from ruleloop.text import TermMatcher, bare, fold, language_of
 
 _CANDIDATES = 10
-_NEGATION = re.compile(
-    r"(?:\b(?:not|no|never|neither|nor|without|except)\b|n't\b|[不没未非无别])(?:(?!\bbut\b|而是)[^,.;!?。、])*$"
-)
-_NUMBER = re.compile(r"(?<![a-z\d.,])-?(?:\d[\d.,]*\d|\d|\.\d+)")
-_NOT_THE_AMOUNT = re.compile(
-    r"\d[a-z]|[%万千百亿半]|\b(?:hundred|thousand|million|billion|dozen|half|percent|minus)|负"
-)
-# Only right before a name: "I don't want the iPhone" is still about the iPhone, and "not the iPhone" is not.
-_DENIAL = re.compile(r"(?:^|[,.;。] ?|\b(?:but|and|is|s) )not(?: the| an?| my)?$|不是$")
-_DENIAL_CHARACTERS = 24
-# These answer a question of fact. They approve nothing, so they are not among the `yes` and `no` phrases.
-_ECHO = re.compile(
-    r"(?P<yes>yes,? (?:i|it|we|they) (?:am|is|are|was|were|do|does|did|have|has)|有的?)"
-    r"|(?P<no>no,? (?:i|it|we|they)(?: \w+n't|(?:'\w+| \w+) not)|not yet|还?没有?)"
-)
 # Out of the blue, 15号 may be a size or a bus. As the answer to "which day?" it is the 15th.
 _DAY_ALONE = re.compile(r"^\s*([\d一二三四五六七八九十]{1,3}) ?[号號]\W*$")
 _MOMENTS = ("date", "datetime")
-_ENGLISH_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_SPELLED = {word: value for words in (_ENGLISH_NUMBERS, "零一二三四五六七八九十") for value, word in enumerate(words)}
-_SPELLED["两"] = 2
-_MEASURE_WORDS = "个件天次份台只位张元块"
-_CLAUSE_CHARACTERS = 80
+_DATE_ALONE = re.compile(r"\s*\d+(?:\D\d+){2}\D?\s*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +38,7 @@ class Reader:
         """The different values that a field's pattern or entities find in a text."""
         if field.entity:
             mentions = self.rules.entities[field.entity].find(text)
-            named = dict.fromkeys(mention.ids for mention in mentions if not _is_denied(text, mention.start))
+            named = dict.fromkeys(mention.ids for mention in mentions if not is_denied(text, mention.start))
             values = [self._fitted(each, field.type) for each in islice(_ids_meant(named), _CANDIDATES)]
         else:
             assert field.extract
@@ -83,15 +67,21 @@ class Reader:
         if kind == "string":
             return None if field.extract or not text.strip() else self._fitted(text.strip(), field.type)
         if kind == "boolean":
-            if word not in ("yes", "no") and (echo := _ECHO.fullmatch(fold(text).replace("’", "'").strip(" .!。"))):
-                word = echo.lastgroup
-            return word == "yes" if word in ("yes", "no") else self._fitted(bare(text), field.type)
-        if (whole := self._fitted(text, field.type)) is not None:
+            if word in ("yes", "no"):
+                return word == "yes"
+            question = field.ask.in_language(language_of(text) or "en").source if field.ask else ""
+            said = yes_or_no(text, question)
+            return self._fitted(bare(text), field.type) if said is None else said
+        if (whole := self._exactly(text, field.type)) is not None:
             return whole
         if kind in _MOMENTS:
             text = _DAY_ALONE.sub(r"\1日", text)
             return only_moment(_meant(self._times(text), text), kind)
-        return self._fitted(_only_number(text), field.type)
+        return self._fitted(only_number(text), field.type)
+
+    def _exactly(self, text: str, type_: Type) -> Any:
+        """A user who names only a day has not chosen midnight."""
+        return None if type_.kind == "datetime" and _DATE_ALONE.fullmatch(text) else self._fitted(text, type_)
 
     def _matched(self, match: str, text: str, type_: Type) -> Any:
         """A time is read in its sentence, which may give it a tense, more words, or a "not"."""
@@ -129,10 +119,6 @@ def _ids_meant(named: Collection[tuple[str, ...]]) -> dict[str, None]:
     return dict.fromkeys(each for ids in named if len(ids) == 1 or outright.isdisjoint(ids) for each in ids)
 
 
-def _is_denied(text: str, start: int) -> bool:
-    return bool(_DENIAL.search(fold(text[max(0, start - _DENIAL_CHARACTERS) : start])))
-
-
 def _choice(choices: tuple[Any, ...], text: str, word: str | None) -> Any:
     written = [(fold(to_text(choice)).strip(), choice) for choice in choices]
     spellings = written + [(spelling.replace("_", " ").strip(), choice) for spelling, choice in written]
@@ -156,20 +142,3 @@ def named_in(names: list[str], text: str) -> set[int]:
 
 
 _matcher = lru_cache(maxsize=256)(TermMatcher)
-
-
-def is_negated(text: str, start: int) -> bool:
-    return bool(_NEGATION.search(fold(text[max(0, start - _CLAUSE_CHARACTERS) : start]).replace("’", "'")))
-
-
-def _only_number(text: str) -> str | int | None:
-    spelled = bare(text)
-    if (value := _SPELLED.get(spelled.rstrip(_MEASURE_WORDS))) is not None:
-        return value
-    folded = fold(text)
-    return None if _NOT_THE_AMOUNT.search(folded) else _only(_NUMBER, folded)
-
-
-def _only(pattern: re.Pattern[str], text: str) -> str | None:
-    matches = list(pattern.finditer(text))
-    return matches[0][0] if len(matches) == 1 and not is_negated(text, matches[0].start()) else None

@@ -40,6 +40,8 @@ def hear(rules: Ruleset, state: State, text: str, now: datetime) -> Heard:
     if question and (asked := rules.fields.get(question.field or "")):
         answer = _answer(asked, question, found, scan.text, word, reader)
         if overlaps((asked.name,), rules.masked):
+            if word == "cancel" or _calls_for_interrupt(rules, text):
+                answer = NULL  # Or else "human" would be starred wherever it is said from now on.
             # Even an answer that does not fit is likely to be the secret, mistyped.
             hide(rules, state.vault, asked.name, decode(answer))
             interrupts, shown = shown, "*" * len(shown)
@@ -65,6 +67,11 @@ def _answer(
     if candidates := found.get(field.name):
         return candidates[0] if len(candidates) == 1 else NULL
     return encode(reader.answer(field, text, word))
+
+
+def _calls_for_interrupt(rules: Ruleset, text: str) -> bool:
+    routes, whole = (rules.routes[name] for name in plan_of(rules).interrupts), bare(text)
+    return any(bare(keyword) == whole for route in routes for keyword in route.summary.keywords)
 
 
 def _word(rules: Ruleset, text: str) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.plan import plan_of
+from ruleloop.runtime.prompts import may_see, without
 from ruleloop.runtime.state import Exchanged, Session
 from ruleloop.runtime.tokens import clip
 
@@ -18,10 +19,16 @@ def add_exchange(rules: Ruleset, session: Session, text: str, reply: str, route:
         return
     recent = (*session.recent, Exchanged(session.turns, clip(text, _WHOLE_TOKENS), clip(reply, _WHOLE_TOKENS), route))
     rolled = max(0, len(recent) - rules.history.turns)
+    plan = plan_of(rules)
+
+    def quote(said: str) -> str:
+        """Screened first: once a value is cut in two, no pattern finds it."""
+        return clip(without(plan.hidden_from(None), said), _QUOTED_TOKENS)
+
     quoted = (
-        f"user: {clip(old.text, _QUOTED_TOKENS)}\nagent: {clip(old.reply, _QUOTED_TOKENS)}"
+        f"user: {quote(old.text)}\nagent: {quote(old.reply)}"
         for old in recent[:rolled]
-        if not plan_of(rules).restricted_within(old.route)
+        if may_see(plan, None, old.route)
     )
     session.recent, session.older = recent[rolled:], (*session.older, *quoted)[-_QUOTED_EXCHANGES:]
 

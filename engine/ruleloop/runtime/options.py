@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ruleloop.runtime.answers import is_negated, named_in
+from ruleloop.runtime.answers import named_in
+from ruleloop.runtime.negation import is_negated
 from ruleloop.text import bare, fold
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
@@ -21,7 +22,10 @@ _QUANTITY = re.compile(rf"^the one|(?:take|like|want) (?:{'|'.join(_CARDINALS)})
 # A word of a spaced script, or one character of Chinese.
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 _CONTRACTION = re.compile(r"'(?:s|d|ll)\b")
-_FILLERS = frozenset(_WORD.findall("the a an one it is i like take want please that this my 的那这个我要是吧了件款"))
+_FILLERS = frozenset(
+    _WORD.findall("the a an one it is i like take want to have go with mean please thanks that this my")
+    + _WORD.findall("的那这个我想要选就是吧了件款条谢")
+)
 
 
 def read_option(labels: Sequence[str], text: str) -> int | None:

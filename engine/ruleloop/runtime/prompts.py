@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Literal
 
-from ruleloop.language import MASK, to_plain
+from ruleloop.language import to_plain
 from ruleloop.models import ChatMessage
 from ruleloop.ruleset.model import Field
 from ruleloop.runtime.context import TEXT, Context
+from ruleloop.runtime.plan import Plan
 from ruleloop.runtime.tokens import clip, tokens_in
 from ruleloop.runtime.vault import starred
+from ruleloop.runtime.veils import by_name
 
 Kind = Literal["instructions", "message", "field", "summary", "exchange", "retrieved"]
 
@@ -52,19 +54,24 @@ def gather(
     def screened(text: str) -> str:
         return scene.state.vault.star(without(hidden, text))
 
+    values = list(_values(context, hidden))  # First, since a masked fact is known only once it is recalled.
     parts = [Part("instructions", "instructions", scene.state.vault.star(instructions))]
     if request is not None:
         parts.append(Part("message", "user", clip(screened(request), largest)))
-    values = list(_values(context, hidden))
     parts += (Part(kind, label, clip(text, largest)) for kind, label, text in values if kind == "field")
     if summary := "\n".join(filter(None, (session.summary, *session.older))):
         parts.append(Part("summary", "earlier in this conversation", as_data(clip(screened(summary), largest))))
     parts += (
         Part("exchange", f"turn {each.turn}", screened(each.text), screened(each.reply))
         for each in reversed(session.recent)
-        if each.turn < before and not any(field.name in scene.plan.restricted_within(each.route) for field in hidden)
+        if each.turn < before and may_see(scene.plan, route, each.route)
     )
     return parts + [Part(kind, label, clip(text, largest)) for kind, label, text in values if kind == "retrieved"]
+
+
+def may_see(plan: Plan, route: str | None, other: str | None) -> bool:
+    """Whether a route may be shown what was said in another."""
+    return plan.restricted_within(other).isdisjoint(field.name for field in plan.hidden_from(route))
 
 
 def without(hidden: Iterable[Field], text: str) -> str:
@@ -102,20 +109,18 @@ def as_data(value: Any) -> str:
 
 def veiled(context: Context, name: str, value: Any, hidden: Iterable[Field]) -> Any:
     """A top-level name's value, without its hidden keys and with stars for the masked."""
-    covers = [*((path, MASK) for path in context.scene.rules.masked), *((field.name, None) for field in hidden)]
-    for path, cover in covers:
-        root, *keys = path.split(".")
+    for root, *keys in (field.name.split(".") for field in hidden):
         if root == name:
-            value = _covered(value, keys, cover)
-    return context.scene.state.vault.veil(value)
+            value = _without_key(value, keys)
+    return context.scene.state.vault.veil(by_name(context.scene.rules.masked, name, value))
 
 
-def _covered(value: Any, keys: list[str], cover: str | None) -> Any:
+def _without_key(value: Any, keys: list[str]) -> Any:
     if not keys:
-        return None if value is None else cover
+        return None
     if not isinstance(value, dict) or keys[0] not in value:
         return value
-    inner = _covered(value[keys[0]], keys[1:], cover)
+    inner = _without_key(value[keys[0]], keys[1:])
     return {key: inner if key == keys[0] else item for key, item in value.items() if key != keys[0] or inner}
 
 

@@ -17,6 +17,7 @@ from ruleloop.runtime.codec import digest_value
 from ruleloop.runtime.entries import Opening, Reading, Turn
 from ruleloop.runtime.libraries import Passage
 from ruleloop.runtime.outside import Outside
+from ruleloop.runtime.prompts import may_see, without
 from ruleloop.runtime.recordings import recorded_history
 from ruleloop.runtime.scene import Scene
 from ruleloop.stores import Record, of_session, of_user
@@ -28,8 +29,13 @@ _Task = list[tuple[Opening, Turn]]
 RECALLED = 20
 
 
-async def recall(scene: Scene, outside: Outside, query: str, during: Period | None, call: Call) -> dict[str, Any]:
-    """One passage for each past task. Within a period, those whose words don't match follow, latest first."""
+async def recall(
+    scene: Scene, outside: Outside, route: str, query: str, during: Period | None, call: Call
+) -> dict[str, Any]:
+    """One passage for each past task that the route may see.
+
+    Within a period, those whose words don't match follow, latest first.
+    """
     assert scene.rules.recall is not None
     now = scene.opening.now
     start, end = during or (0, now + 1)
@@ -37,12 +43,13 @@ async def recall(scene: Scene, outside: Outside, query: str, during: Period | No
     tasks: list[_Task] = []
     for session in await _sessions(scene, outside, start):
         tasks += await asyncio.to_thread(_tasks, await outside.store.journal(session), start, end)
+    tasks = [task for task in tasks if all(may_see(scene.plan, route, turn.route) for _, turn in task)]
     tasks.sort(key=lambda task: task[0][0].now)
     tasks.reverse()
     ranks = {rank.pop("position"): rank for rank in await _rank(scene, outside, query, tasks, call)}
     if during:
         ranks |= {position: {"score": 0, "match": 0} for position in range(len(tasks)) if position not in ranks}
-    passages = [_passage(tasks[position], scene) | ranks[position] for position in list(ranks)[:RECALLED]]
+    passages = [_passage(tasks[position], scene, route) | ranks[position] for position in list(ranks)[:RECALLED]]
     return {"from": MEMORY, "faults": [], **outside.libraries.screened(passages)}
 
 
@@ -83,12 +90,12 @@ def _tasks(records: Sequence[Record], start: float, end: float) -> list[_Task]:
     return [turns for task, turns in tasks.items() if task and task not in echoes]
 
 
-def _passage(task: _Task, scene: Scene) -> Passage:
-    (first, _), (_, last) = task[0], task[-1]
+def _passage(task: _Task, scene: Scene, route: str) -> Passage:
+    (first, _), (_, last), hidden = task[0], task[-1], scene.plan.hidden_from(route)
     said = [opening.heard.text for opening, _ in task if opening.heard.text and not opening.heard.word]
     return {
-        "text": "\n".join(said) or first.heard.text,
-        "reply": next((turn.reply for _, turn in reversed(task) if turn.reply), ""),
+        "text": without(hidden, "\n".join(said) or first.heard.text),
+        "reply": without(hidden, next((turn.reply for _, turn in reversed(task) if turn.reply), "")),
         "source": last.session,
         "date": datetime.fromtimestamp(int(first.now), scene.zone),
         "route": last.route,

@@ -56,12 +56,13 @@ async def _ask(step: Search, at: Cursor) -> dict[str, Any]:
     query = to_text(at.value(step.query) if step.query else at.context["task"]["text"], scene.zone)
     during = _period(step.during, at) if step.during else None
     # Named by the question and not by the step, so that a replay finds it when the step has moved.
-    key = f"{step.documents}?{digest_value(query, during)}"
+    hidden = [field.name for field in scene.plan.hidden_from(at.route) if step.documents == MEMORY]
+    key = f"{step.documents}?{digest_value(query, during, *hidden)}"
 
     async def fetch(outside: Outside, _: object) -> dict[str, Any]:
         call = Call(key, tool=step.documents, session=scene.session, user=scene.state.session.user)
         if step.documents == MEMORY:
-            return await recall(scene, outside, query, during, call)
+            return await recall(scene, outside, at.route, query, during, call)
         return await outside.libraries.search(scene.rules.documents[step.documents], query, call)
 
     await checkpoint(at, at.position)

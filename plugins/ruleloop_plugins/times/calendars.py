@@ -34,6 +34,8 @@ def place(phrase: Phrase, now: datetime, tense: int = 0) -> Span | None:
     """The likeliest of the times that the phrase could mean."""
     spans = candidates(phrase, now, now)
     cycle = _cycle(phrase)
+    if phrase.clock and cycle in ("year", "month") and _is_skipped(phrase, spans, now, tense):
+        return None
     if phrase.offset and spans:  # in "a week from Friday", it is the Friday that is near
         now = _moved(now, phrase.offset)
     if phrase.way:
@@ -73,6 +75,12 @@ def _on_the_calendar(phrase: Phrase, today: date, hour: int, around: date, zone:
         with suppress(ValueError):  # not in this frame: 29 February, or the wrong weekday
             spans += _times(phrase, _days(phrase, frame))
     return tuple(spans)
+
+
+def _is_skipped(phrase: Phrase, spans: list[Span], now: datetime, tense: int) -> bool:
+    """A time that the clocks skip on the date meant is not that of another year or month."""
+    day = place(phrase._replace(clock=None, meridiem=None, period=None, padded=None), now, tense)
+    return day is not None and not any(day.start <= span.start < day.end + DAY for span in spans)
 
 
 def _pick(spans: list[Span], now: datetime, way: int) -> Span | None:
