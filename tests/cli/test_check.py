@@ -17,3 +17,10 @@ def test_errors_are_the_data(cli, write):
 
 def test_nothing_to_check(cli):
     assert cli("check", ".").status == cli("check", "absent.yaml").status == 2
+
+
+def test_a_ruleset_saved_as_utf16_is_not_passed_over(cli, write):
+    write("sound.yaml", "ruleloop: 1")
+    write("notepad.yaml", "ruleloop: 1".encode("utf-16"))
+    ran = cli("check", ".", "--format", "json")
+    assert (ran.status, [each["code"] for each in ran.lines[0]]) == (1, ["not-utf8"])

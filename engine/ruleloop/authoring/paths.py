@@ -18,8 +18,8 @@ _YAML = (".yaml", ".yml")
 _COMPANIONS = (".test", ".lock")
 _OTHERS_CODE = ("node_modules", "site-packages")
 # A file that is broken further down must still be found, so this is no job for a parser.
-_VERSION_KEY = re.compile(r"""(?:^\ufeff?|[{,]\s*)["']?ruleloop["']? *[:：] *["']?\d""", re.MULTILINE)
-_TESTS_KEY = re.compile(r"""(?:^\ufeff?|\{\s*)["']?tests["']? *[:：]""", re.MULTILINE)
+_VERSION_KEY = re.compile(r"""(?:^[\ufeff\ufffd]*|[{,]\s*)["']?ruleloop["']? *[:：] *["']?\d""", re.MULTILINE)
+_TESTS_KEY = re.compile(r"""(?:^[\ufeff\ufffd]*|\{\s*)["']?tests["']? *[:：]""", re.MULTILINE)
 _TEST_KIND = re.compile(r"""\b(?:decide|scan|turns)["']? *[:：]""")
 
 
@@ -76,5 +76,6 @@ def _parts_of(main: Path) -> set[Path]:
 
 
 def _text(file: Path) -> str:
+    """Enough to know even a UTF-16 file by, so that it gets its error and is not passed over."""
     with file.open(encoding="utf-8", errors="replace") as stream:
-        return stream.read(limits.FILE_BYTES)
+        return stream.read(limits.FILE_BYTES).replace("\0", "")
