@@ -155,9 +155,9 @@ def _patches(source: str, old: str, new: str) -> Iterator[str]:
         return visible[count] if old[offset : offset + 1].strip() else visible[count - 1] + 1
 
     head, tail = common_ends(old, new)
-    if len(visible) >= len("".join(old.split())) > 0:
-        line_break = re.findall(r"\r?\n *", source)[-1]
-        middle = new[head : len(new) - tail].replace("\n", line_break)
+    middle = new[head : len(new) - tail]
+    if middle.replace("\n", "").isprintable() and len(visible) >= len("".join(old.split())) > 0:
+        middle = middle.replace("\n", re.findall(r"\r?\n *", source)[-1])
         yield source[: in_source(head)] + middle + source[in_source(len(old) - tail) :]
 
 
