@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import re
 import sys
@@ -68,3 +69,9 @@ def _write(stream: TextIO, text: str, style: dict[str, Any]) -> None:
             text = typer.style(text, **style)
     stream.write(text + "\n")
     stream.flush()
+
+
+def start_logging(level: int) -> None:
+    logger = logging.getLogger("ruleloop")
+    logger.setLevel(level)
+    logger.handlers = [logging.StreamHandler(sys.stderr)]

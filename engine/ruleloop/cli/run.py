@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-import sys
 from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any
@@ -15,6 +14,7 @@ from ruleloop.cli.batches import answer_lines, sessions_interact
 from ruleloop.cli.chat import Chat
 from ruleloop.cli.lines import Line, await_lines, count_lines
 from ruleloop.cli.options import RulesetPath, Setup
+from ruleloop.cli.printing import start_logging
 from ruleloop.cli.results import Result, Results, writer
 from ruleloop.diagnostics import did_you_mean
 from ruleloop.errors import MessageError, RuleloopError
@@ -45,7 +45,7 @@ async def run(
         raise RuleloopError("With --batch, each line gives its own text, session, user, id and fields.")
     if id is not None and text is None:
         raise RuleloopError("--id names one message, so it needs a TEXT.")
-    _start_logging(logging.INFO if verbose else logging.ERROR if batch is None else logging.WARNING)
+    start_logging(logging.INFO if verbose else logging.ERROR if batch is None else logging.WARNING)
     rules = setup.load(ruleset)
     if batch is not None:
         return await _run_batch(Agent(rules, setup.store), batch, at_once, json)
@@ -80,9 +80,3 @@ def _read_field(rules: Ruleset, setting: str) -> tuple[str, Any]:
         return name, Line(1, b'{"value": %s}' % os.fsencode(value)).json()["value"]
     except MessageError:
         raise RuleloopError(f'--field {name} takes JSON, as in ["a", "b"] or {{"a": 1}}.') from None
-
-
-def _start_logging(level: int) -> None:
-    logger = logging.getLogger("ruleloop")
-    logger.setLevel(level)
-    logger.handlers = [logging.StreamHandler(sys.stderr)]

@@ -14,6 +14,7 @@ from ruleloop.cli.options import Setup
 from ruleloop.cli.printing import complain
 from ruleloop.errors import RuleloopError
 from ruleloop.extras import needs_extra
+from ruleloop.runtime import tracing
 
 if TYPE_CHECKING:
     from ruleloop.server.sources import Source
@@ -47,6 +48,7 @@ def serve(
         raise RuleloopError("Give either a RULESET or --published NAME.")
     if workers > 1 and setup.store in ("memory:", "sqlite:///:memory:"):
         raise RuleloopError("Workers cannot share a store in memory. Use SQLite or PostgreSQL, or one worker.")
+    tracing.follow_environment()
     token, is_new = find_token()
     settings = Settings(
         ruleset=served,

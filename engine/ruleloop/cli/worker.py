@@ -12,9 +12,9 @@ from typing import Annotated
 import typer
 
 from ruleloop.cli.options import Setup
-from ruleloop.cli.printing import complain
-from ruleloop.cli.run import _start_logging
+from ruleloop.cli.printing import complain, start_logging
 from ruleloop.errors import RuleloopError, StoreError
+from ruleloop.runtime import tracing
 from ruleloop.runtime.later import queues_of
 from ruleloop.runtime.worker import Shift
 from ruleloop.server.sources import FromFiles, Published, Source
@@ -45,7 +45,8 @@ async def worker(
         source = Published(published, setup.registry)
     else:
         raise RuleloopError("Give either a RULESET or --published NAME.")
-    _start_logging(logging.INFO if verbose else logging.WARNING)
+    start_logging(logging.INFO if verbose else logging.WARNING)
+    tracing.follow_environment()
     stop = asyncio.Event()
     for name in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(name, _stop, stop, name)

@@ -9,11 +9,13 @@ from datetime import datetime
 from typing import Any, Self, TypeVar, cast
 
 from ruleloop.errors import MessageError, RuleloopError
+from ruleloop.fronts import has_front
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime import users
+from ruleloop.runtime import tracing, users
 from ruleloop.runtime.audit import audit_trail
 from ruleloop.runtime.entries import Cause, Outcome, Turn
 from ruleloop.runtime.events import Watcher
+from ruleloop.runtime.later import Queued
 from ruleloop.runtime.messages import read_message, read_name
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.recordings import Exchange, read_feed, read_history
@@ -35,8 +37,9 @@ class Agent:
     """Answers messages by a ruleset, inside `async with`.
 
     The Agent owns each turn: cancelling `send` only stops the waiting, and leaving the block waits for the turns
-    under way. Without `timers`, waits end only on `wake` or a later message. `watch` hears all that turns do,
-    and if it `explains`, why. An Agent that `borrows` its store finds it open, and leaves it so.
+    under way. Without `timers`, waits end only on `wake` or a later message, and no stream of events is read.
+    `watch` hears all that turns do, and if it `explains`, why. An Agent that `borrows` its store finds it open, and
+    leaves it so.
     """
 
     def __init__(
@@ -61,12 +64,13 @@ class Agent:
     async def __aenter__(self) -> Self:
         if self._outside:
             raise RuleloopError("This Agent is already open.")
+        tracing.follow_application()
         async with AsyncExitStack() as exits:
             store = cast(Store, self._store)
             if not self._borrows:
                 store = await exits.enter_async_context(open_store(self._store, self.rules.plugins))
             await keep_version(store, self.rules)
-            self._outside = Outside(self.rules, store, self._settle_late)
+            self._outside = Outside(self.rules, store, self.settle_late)
             exits.push_async_callback(self._outside.toolbox.close)
             exits.push_async_callback(self._outside.libraries.close)
             exits.push_async_callback(self._outside.chats.close)
@@ -74,9 +78,15 @@ class Agent:
             self._timers = Timers(store, self.rules.name, lambda session: self._visit(session, Visit.wake))
             exits.callback(asyncio.create_task(prepare_routers(self.rules)).cancel)
             if self._keeps_time:
-                await self._timers.start()
+                await self._start_unprompted_work(store, exits)
             self._exits = exits.pop_all()
         return self
+
+    async def _start_unprompted_work(self, store: Store, exits: AsyncExitStack) -> None:
+        with tracing.tracer.continuing({}):  # It is no part of whichever trace opened the Agent.
+            await self._timers.start()
+            if has_front(store):
+                exits.push_async_callback(_stop, asyncio.create_task(store.follow(self.rules.name, self.receive)))
 
     @property
     def store(self) -> Store:
@@ -123,10 +133,11 @@ class Agent:
             stream.send(turn.reply)
         return turn
 
-    async def receive_queued(self, message: Mapping[str, Any], after: int) -> Turn:
-        """`receive`, for a message that nobody waits for, sent when the session's last record had that number."""
-        checked = read_message(message, self.rules.name)
-        return await asyncio.shield(self._visit(checked.session, lambda visit: visit.answer(checked, None, after)))
+    async def receive_queued(self, message: Queued) -> Turn:
+        """`receive`, for a message that nobody waits for."""
+        with tracing.tracer.continuing(message.trace):
+            answering = self._visit(message.session, lambda visit: visit.answer(message, None, message.after))
+        return await asyncio.shield(answering)
 
     async def pause(self, session: str, task: str | None = None) -> Turn:
         """Hold one task, or all of a session's. One that is running stops before its next side effect."""
@@ -182,7 +193,8 @@ class Agent:
         )
         return await asyncio.shield(request)
 
-    def _settle_late(self, request: Request, outcome: Outcome) -> None:
+    def settle_late(self, request: Request, outcome: Outcome) -> None:
+        """Settle a call by the outcome that came after its time-out."""
         if self._outside:
             happened = outcome.reason in (None, "blocked")
             self._visit(request.session, lambda visit: visit.request("settle", request.key, happened))
@@ -215,6 +227,11 @@ class Agent:
         if self._outside is None:
             raise RuleloopError('This Agent is not open. Use it inside "async with".')
         return self._outside
+
+
+async def _stop(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])
 
 
 def _named(value: object, what: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Raw
 
@@ -16,7 +16,7 @@ from ruleloop.runtime.entries import Change
 from ruleloop.runtime.routing import choose_route
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import say_phrase
-from ruleloop.runtime.state import Cell, Task
+from ruleloop.runtime.state import SESSION_SCOPE, Cell, Task
 from ruleloop.runtime.tasks import finish, new_task, report, waiting
 
 T = TypeVar("T")
@@ -127,6 +127,11 @@ def receive_event(scene: Scene) -> None:
     name, tasks = scene.opening.name, list(scene.state.tasks.values())
     assert name
     awaiting = [task for task in tasks if any(alarm.event == name for alarm in task.alarms)]
+    sent = decode(scene.opening.fields) or {}
+    if not scene.state.asking and any(_is_kept_for_session(scene, path) for path in sent):
+        scene.state.session.active = scene.opening.now  # Or else they might lapse before the user next speaks.
+    if sent and not (tasks and name in scene.plan.events):
+        _take_lasting_values(scene, sent)
     if not tasks:
         scene.progress.ending = Ending("resolved", "not_awaited")
         return
@@ -142,6 +147,20 @@ def receive_event(scene: Scene) -> None:
         scene.progress.subject = task.id
     else:
         report(scene, task, waiting(task))
+
+
+def _take_lasting_values(scene: Scene, sent: Mapping[str, Any]) -> None:
+    """No task gets this event, but its fields that outlive tasks are set all the same."""
+    plan, nobody = scene.plan, Task("", "engine")
+    context, needed = Context(scene, nobody), {*plan.remembered, *(per.partition(".")[0] for per in plan.per.values())}
+    for path, value in _per_first(context, sent):
+        if value is not None and (_is_kept_for_session(scene, path) or path.partition(".")[0] in needed):
+            context.write_through(path, value, "caller")
+    scene.state.drop_task(nobody)
+
+
+def _is_kept_for_session(scene: Scene, path: str) -> bool:
+    return scene.plan.homes.get(path.partition(".")[0]) == SESSION_SCOPE
 
 
 def receive_timer(scene: Scene) -> None:

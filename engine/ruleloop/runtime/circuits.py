@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec import json
 
+from ruleloop.fronts import has_front
 from ruleloop.ruleset.model import Trip
 from ruleloop.stores import Store
 
@@ -39,7 +41,8 @@ class Circuit:
         since = self.now - self.trip.within
         if since < self.reset <= self.now:
             since = self.reset
-        count = await self.store.count(self.key, self.now, since, self.trip.within + _SLACK_SECONDS, self.owner)
+        note = partial(self.store.count_towards, self.trip.threshold) if has_front(self.store) else self.store.count
+        count = await note(self.key, self.now, since, self.trip.within + _SLACK_SECONDS, self.owner)
         if count >= self.trip.threshold:
             await self.open()
         return count

@@ -13,6 +13,7 @@ from msgspec import DecodeError, convert, structs, to_builtins
 from ruleloop.errors import RuleloopError
 from ruleloop.models import ChatMessage, Completion, Prompt
 from ruleloop.ruleset.compiling.models import usual_chat_model
+from ruleloop.runtime import tracing
 from ruleloop.runtime.codec import decode_foreign
 from ruleloop.runtime.context import Context
 from ruleloop.runtime.entries import Answer
@@ -50,14 +51,15 @@ async def consult(
     async def fetch(outside: Outside, _: object) -> Any:
         started, streams = time.monotonic(), speaks and not context.isolated and scene.stream
         on_text = streams.following(in_order(scene.state.said), scene.state.vault) if streams else None
-        try:
-            got = await outside.chats.complete(
-                scene.rules.models[model], prompt, scene.rules.limits.step_timeout, on_text
-            )
-            answer = _kept(scene, prompt, got, speaks)
-        except RuleloopError as error:
-            warn("model failed", component="model", session=scene.session, model=model)
-            answer = Answer(error=well_formed(str(error)))
+        asked = scene.rules.models[model]
+        with tracing.tracer.chat(asked, prompt) as traced:
+            try:
+                got = await outside.chats.complete(asked, prompt, scene.rules.limits.step_timeout, on_text)
+                answer = _kept(scene, prompt, got, speaks)
+            except RuleloopError as error:
+                warn("model failed", component="model", session=scene.session, model=model)
+                answer = Answer(error=well_formed(str(error)))
+            traced(answer)
         return to_builtins(structs.replace(answer, milliseconds=round((time.monotonic() - started) * 1000)))
 
     await scene.seam.before_waiting()

@@ -16,6 +16,7 @@ from msgspec import Raw, Struct, json
 from ruleloop.language import Env
 from ruleloop.rules.contracts import ContractError
 from ruleloop.ruleset.model import Ruleset, Tool
+from ruleloop.runtime import tracing
 from ruleloop.runtime.codec import decode, encode
 from ruleloop.runtime.entries import Outcome
 from ruleloop.runtime.facts import owner_of
@@ -46,6 +47,7 @@ class Errand(Struct, frozen=True):
     now: Raw
     repeatable: bool
     expires: float
+    trace: dict[str, str]
 
     async def claim(self, store: Store) -> bool:
         return await store.count(f"errand:{self.id}", 1.0, 0.0, self.expires - time.time() + _CLAIM_SECONDS) == 1
@@ -97,6 +99,7 @@ class Dispatcher:
             now=encode(request.env.now.astimezone(request.env.zone)),
             repeatable=tool.repeatable,
             expires=time.time() + 2 * patience,
+            trace=tracing.trace_headers(),
         )
         job = Job(tool.queue, json.encode(errand), owner_of(request.user, request.session))
         await queues_of(store).enqueue(self._topic, job)
@@ -144,7 +147,8 @@ class Errands:
         request = Request(
             errand.key, tool, arguments, errand.session, errand.user, errand.task, env, inf, False, _go_on
         )
-        return await self._runners[tool.name].attempt(request, errand.attempt, Unwitnessed())
+        with tracing.tracer.continuing(errand.trace):
+            return await self._runners[tool.name].attempt(request, errand.attempt, Unwitnessed())
 
 
 async def _go_on() -> None:

@@ -9,8 +9,9 @@ from typing import Any
 
 from msgspec import Raw, Struct, json
 
+from ruleloop.fronts import has_front
 from ruleloop.language import MASK, to_plain
-from ruleloop.runtime.codec import NULL, decode, encode
+from ruleloop.runtime.codec import NULL, decode, digest_value, encode
 from ruleloop.stores import Belonging, Store, of_session, of_user
 
 _FACT = "fact "
@@ -93,12 +94,22 @@ class Shelf:
         if version is None:
             return {}
         if held is None or held[0] != version:
-            facts = await read_facts(self._store, owner)
-            held = version, {fact.slot: fact for fact in facts if fact.ruleset == self._ruleset}
+            held = version, {fact.slot: fact for fact in await self._load(owner, version)}
         self._held[owner] = held
         if len(self._held) > _WARM_USERS:
             self._held.popitem(last=False)
         return held[1]
+
+    async def _load(self, owner: str, version: str) -> list[Fact]:
+        """A front shares each version between processes, unless it holds a masked value."""
+        front = self._store if has_front(self._store) else None
+        key = "facts:" + digest_value(self._ruleset, owner, version)
+        if front and (copy := await front.copy(key)):
+            return json.decode(copy, type=list[Fact])
+        facts = [fact for fact in await read_facts(self._store, owner) if fact.ruleset == self._ruleset]
+        if front and not any(fact.masked for fact in facts):
+            await front.keep_copy(key, json.encode(facts))
+        return facts
 
 
 async def _read(store: Store, owner: str, prefix: str) -> list[Fact]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,6 +12,7 @@ from ruleloop.errors import MessageError, RuleloopError
 from ruleloop.language import ANY, Misfit, fit
 from ruleloop.registry import Registry
 from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime import tracing
 from ruleloop.runtime.codec import decode, encode
 from ruleloop.runtime.entries import Heard, Opening
 from ruleloop.runtime.facts import owner_of
@@ -39,6 +40,7 @@ class Queued(Message):
     tags: tuple[str, ...] = ()
     blocked_by: str | None = None
     language: str | None = None
+    trace: Mapping[str, str] = field(default_factory=dict)
 
     def opening(self, rules: Ruleset, state: State) -> Opening:
         opening = Message.opening(replace(self, text=None) if self.blocked_by else self, rules, state)
@@ -61,7 +63,11 @@ async def send_later(store: Store, ruleset_name: str, message: Mapping[str, Any]
     checked.opening(rules, State(Vault()))  # Refuses what does not fit, while there is still someone to tell.
     parts = {part.name: getattr(checked, part.name) for part in fields(Message)}
     # With an id, a job that is done again gets its first answer.
-    parts |= {"id": checked.id or new_seed(), "after": await queues.last_number(session)}
+    parts |= {
+        "id": checked.id or new_seed(),
+        "after": await queues.last_number(session),
+        "trace": tracing.trace_headers(),
+    }
     try:
         payload = bytes(encode(fit(parts | _screened(rules, checked.text or ""), ANY, UTC, "message")))
     except Misfit as error:
@@ -85,7 +91,7 @@ def _screened(rules: Ruleset, text: str) -> dict[str, Any]:
             "blocked_by": scan.blocked_by,
             "language": language_of(text),
         }
-    patterns = (field.extract for field in rules.fields.values() if field.extract)
+    patterns = (each.extract for each in rules.fields.values() if each.extract)
     if scan.text == text or any(list(each.extract(text)) != list(each.extract(scan.text)) for each in patterns):
         return {}
     return {"text": scan.text, "tags": scan.tags}

@@ -11,6 +11,7 @@ from ruleloop.language import EvaluationError
 from ruleloop.routers import RouteChoice, RouteRequest
 from ruleloop.ruleset.links import Link, link_of
 from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime import tracing
 from ruleloop.runtime.asking import RULES, Asking, cause_of
 from ruleloop.runtime.consulting import may_use_models
 from ruleloop.runtime.context import Context
@@ -42,7 +43,9 @@ def guard(context: Context, among: Collection[str] | None = None) -> Allows:
 
 
 async def choose_route(context: Context, text: str, key: str, among: Collection[str] | None = None) -> str | None:
-    found = await ask_routers(context, text, key, among)
+    with tracing.tracer.route() as traced:
+        found = await ask_routers(context, text, key, among)
+        traced(found)
     if found is None or found.choice.declined:
         return None
     if watch := context.scene.watch:

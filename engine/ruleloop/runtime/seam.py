@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from msgspec import structs
 
 from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime import tracing
 from ruleloop.runtime.codec import decode, encode
 from ruleloop.runtime.endings import Halted
 from ruleloop.runtime.entries import Change, Entry, Intent, Outcome, Reading
@@ -81,12 +82,14 @@ class LiveSeam:
         if request.tool.repeatable:
             await self.before_waiting()
             self._journal.add(Intent(request.key, request.tool.name, encode(request.arguments.ours)))
-        if is_transactional(request.tool):
-            outcome = await call_in_transaction(request, self._outside.toolbox, self._journal)
-        else:
-            outcome = await self._outside.toolbox.call(request, self)
-        if screen:
-            outcome = await screen(outcome)
+        with tracing.tracer.call(request) as traced:
+            if is_transactional(request.tool):
+                outcome = await call_in_transaction(request, self._outside.toolbox, self._journal, screen)
+            else:
+                outcome = await self._outside.toolbox.call(request, self)
+                if screen:
+                    outcome = await screen(outcome)
+            traced(outcome)
         self._journal.add(outcome)
         if outcome.reason == UNKNOWN:
             warn("outcome unknown", component="tool", session=request.session, tool=request.tool.name, call=request.key)

@@ -22,7 +22,7 @@ _REASONS = ("timeout", "contract")
 
 
 async def call_in_transaction(
-    request: Request, toolbox: Toolbox, journal: Journal, screen: Callable[[Outcome], Awaitable[Outcome]] | None = None
+    request: Request, toolbox: Toolbox, journal: Journal, screen: Callable[[Outcome], Awaitable[Outcome]] | None
 ) -> Outcome:
     """The caller must add the outcome, and move past the call, before it next waits."""
     tool, lease = request.tool, journal.lease

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from ruleloop.errors import MessageError
 from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime import tracing
 from ruleloop.runtime.codec import encode
 from ruleloop.runtime.entries import Cause, Closing, Opening, Turn, read_commit
 from ruleloop.runtime.events import Closed, Event, Watcher
@@ -121,6 +122,13 @@ class Visit:
         scene.stream = stream
         if scene.plan.remembered:
             scene.facts = await outside.shelf.facts(owner_of(state.session.user or opening.user, self._session))
+        with tracing.tracer.turn(scene) as traced:
+            turn = await self._play(scene, started, later=later, release=release)
+            traced(turn)
+        return turn
+
+    async def _play(self, scene: Scene, started: float, *, later: bool, release: bool) -> Turn:
+        rules, journal, state, opening = self._rules, self._journal, scene.state, scene.opening
         for call in journal.open_calls.values():
             journal.add(abandon(scene, call))
 

@@ -28,7 +28,7 @@ class Shift:
         """Each queue, or all together, has `at_once` places for messages, and as many for the calls that they await."""
         async with AsyncExitStack() as exits:
             agent = await exits.enter_async_context(Agent(rules, store))
-            jobs, errands = queues_of(agent.store), Errands(rules, agent.store, agent._settle_late)
+            jobs, errands = queues_of(agent.store), Errands(rules, agent.store, agent.settle_late)
             exits.push_async_callback(errands.close)
             tasks = []
             for topic, do in (
@@ -61,7 +61,7 @@ async def _answer(agent: Agent, payload: bytes) -> None:
     message = read_queued(payload)
     about = {"component": "worker", "session": message.session, "message": message.id}
     try:
-        await agent._visit(message.session, lambda visit: visit.answer(message, None, message.after))
+        await agent.receive_queued(message)
     except MessageError:
         # It would be refused again, and hold up its session. The reason may quote the message.
         warn("queued message was refused", **about)

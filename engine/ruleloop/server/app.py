@@ -18,6 +18,7 @@ from ruleloop.server.addresses import behind
 from ruleloop.server.guard import AT_ONCE, BODY_BYTES, Guard
 from ruleloop.server.live import Live
 from ruleloop.server.sources import FromFiles, Published, Source
+from ruleloop.server.traces import traced
 from ruleloop.server.wire import Endpoint
 
 _PUBLIC = frozenset({"/healthz", "/readyz", "/openapi.json"})
@@ -67,7 +68,7 @@ def build_app(settings: Settings) -> ASGIApp:
             yield
 
     app = Guard(
-        Router(routes, redirect_slashes=False, lifespan=lifespan),
+        traced(Router(routes, redirect_slashes=False, lifespan=lifespan)),
         settings.token,
         public=_PUBLIC,
         body_bytes=settings.body_bytes,

@@ -11,6 +11,7 @@ from typing import Any
 from ruleloop.errors import RuleloopError, StoreError
 from ruleloop.rules.decisions import Decision
 from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime import tracing
 from ruleloop.runtime.agent import Agent
 from ruleloop.runtime.entries import Turn
 from ruleloop.runtime.events import Decided, Watcher
@@ -46,7 +47,9 @@ class Live:
         return await self.agent.receive(message, on_text)
 
     def decide(self, table: str, facts: Mapping[str, Any], now: str | None = None, explain: bool = False) -> Decision:
-        decision = self.rules.decide(table, facts, now=now, explain=explain)
+        with tracing.tracer.decide(table, alone=True) as traced:
+            decision = self.rules.decide(table, facts, now=now, explain=explain)
+            traced(decision)
         if self._watch:
             self._watch(Decided("", table, decision))
         return decision
