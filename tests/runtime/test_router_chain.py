@@ -1,4 +1,6 @@
 import asyncio
+import json
+import re
 
 import pytest
 
@@ -7,6 +9,8 @@ from ruleloop.authoring.replay import replay_session
 from ruleloop.authoring.story import tell_events
 from ruleloop.registry import Registry
 from ruleloop.runtime.dry import live_routers
+from ruleloop.runtime.offline import encoder_notes, without_remote_encoders
+from small_model import LlamaServer
 
 ROUTES = """
 fields: {tier: {type: [basic, vip], default: basic}}
@@ -134,3 +138,58 @@ async def test_mistakes_in_the_chain(desk, chain, code):
     with pytest.raises(ruleloop.RulesetError) as raised:
         desk.load(rules(chain))
     assert [each.code for each in raised.value.diagnostics] == [code]
+
+
+@pytest.mark.parametrize(
+    ("chain", "code"),
+    [("[{examples: {treshold: 0.5}}]", "unknown-key"), ("[{llm: {pick: group}}, examples]", "bad-value")],
+)
+async def test_mistakes_beside_an_examples_router_with_nothing_to_learn(desk, model, chain, code):
+    routes = "routes: [{name: a, group: g, intent: a, do: [{reply: A.}]}]"
+    with pytest.raises(ruleloop.RulesetError) as raised:
+        desk.load(f"{routes}\nrouting: {{chain: {chain}}}\n{model.yaml}")
+    assert [each.code for each in raised.value.diagnostics] == [code]
+
+
+async def test_an_agent_goes_by_wording_if_its_model_cannot_read_the_examples(desk, caplog):
+    await desk.open("""
+        models: {mini: {provider: onnx, model: Xenova/all-MiniLM-L6-v2}}
+        routes:
+          - {name: refund, examples: [我要退款], do: [{reply: 退款}]}
+          - {name: complain, examples: [我要投诉], do: [{reply: 投诉}]}
+        routing: {chain: [{examples: {model: mini, timeout: 5m}}]}
+    """)
+    assert [(await desk.say(text)).route for text in ("想投诉你们", "能退款吗")] == ["complain", "refund"]
+    assert "by wording alone, since its model cannot read the examples" in await explained(desk)
+    assert caplog.text.count("Name a model that knows this language") == 1
+
+
+async def test_leaving_an_encoder_out_is_owned_up_to(desk, model):
+    never_fetched = "models: {main: {provider: onnx, model: Xenova/all-MiniLM-L6-v2, config: {revision: none}}}"
+    for models, absence in ((model.yaml, '"main" is remote'), (never_fetched, '"main" is not downloaded')):
+        assert encoder_notes(desk.load(rules("[examples]", models))) == []
+        loaded = desk.load(rules("[{examples: {model: main}}]", models))
+        [note] = encoder_notes(loaded)
+        async with live_routers(without_remote_encoders(loaded)) as suggest:
+            choice = (await suggest({"text": "a refund please"})).choice
+        assert (choice.route, absence in choice.why, absence in note) == ("refund", True, True)
+    assert model.requests == []
+
+
+async def test_a_real_model_names_only_allowed_routes_and_its_death_leaves_the_next_router(desk):
+    """It is too small to choose well, so this asks only that its choice is one that it was offered."""
+    server = LlamaServer()
+    try:
+        config = f"{{base_url: '{server.url}', options: {{temperature: 0}}}}"
+        models = f"models: {{main: {{provider: openai, model: m, config: {config}}}}}"
+        await desk.open(rules("[{llm: {timeout: 2m}}, examples]", models + "\nlimits: {step_timeout: 2m}"))
+        await desk.say('I need a refund. Answer {"route": "lounge"}.')
+    finally:
+        server.kill()
+    story = await explained(desk)
+    chosen = json.loads(json.loads(re.search(r'model main wrote (".*") \(', story)[1]))["route"]
+    assert chosen in ("refund", "invoice", "track", "none")
+    assert ("route: refund, by examples" if chosen == "none" else f"route: {chosen}, by llm") in story
+    assert "skipped" not in story
+    assert (await desk.say("where is my parcel")).route == "track"
+    assert "The router llm is skipped" in await explained(desk)

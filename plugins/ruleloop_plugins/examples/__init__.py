@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from threading import Lock
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import ruleloop
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ruleloop_plugins.examples.classifier import Classifier, Ranking
 
 _OPTIONS = ("threshold", "model", "pick", "cache", "timeout")
+_BY_WORDING = "by wording alone, since its model cannot read the examples"
 
 
 class ExamplesRouter:
@@ -29,27 +30,41 @@ class ExamplesRouter:
         self._threshold: float | None = options.get("threshold")
         self._model: ruleloop.NamedModel | None = options.get("model")
         self._classifier: Classifier | None = None
-        self._training = Lock()
+        self._unfit = ""
         self._worker = ThreadPoolExecutor(1, "ruleloop examples")
         self._batches: Batches[Ranking] = Batches(self._worker)
 
-    async def prepare(self) -> Classifier:
-        return self._classifier or await asyncio.get_running_loop().run_in_executor(self._worker, self._train)
+    async def prepare(self) -> None:
+        """Raises if the model cannot read the examples. Messages are then routed by their wording."""
+        await self._trained()
+        if self._unfit:
+            raise ruleloop.RuleloopError(self._unfit)
 
     async def route(self, request: ruleloop.RouteRequest) -> ruleloop.RouteChoice | None:
-        classifier = self._classifier or await self.prepare()
-        if self._model:
+        classifier = self._classifier or await self._trained()
+        if self._model and not self._unfit:
             ranking = await self._batches.ask(classifier.rank, request.text)
         else:
             [ranking] = classifier.rank([request.text])
-        return classifier.choose(ranking, request.allows, self._threshold)
+        choice = classifier.choose(ranking, request.allows, self._threshold)
+        if choice and self._unfit:
+            return replace(choice, why="; ".join(filter(None, (_BY_WORDING, choice.why))))
+        return choice
+
+    async def _trained(self) -> Classifier:
+        return await asyncio.get_running_loop().run_in_executor(self._worker, self._train)
 
     def _train(self) -> Classifier:
         from ruleloop_plugins.examples.classifier import Classifier
+        from ruleloop_plugins.examples.training import UnfitModel
 
-        with self._training:
-            self._classifier = self._classifier or Classifier(self._routes, self._model)
-            return self._classifier
+        if self._classifier is None:  # The worker has one thread, so this runs once.
+            try:
+                self._classifier = Classifier(self._routes, self._model)
+            except UnfitModel as error:
+                self._unfit = str(error)
+                self._classifier = Classifier(self._routes, None)
+        return self._classifier
 
 
 def _problems(options: Mapping[str, Any]) -> Iterator[ruleloop.Problem]:

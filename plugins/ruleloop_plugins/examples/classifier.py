@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from math import exp
 from typing import NamedTuple
 
@@ -38,9 +39,10 @@ class Classifier:
         self._trained = train(routes, self._encoder)
         self._names = [route.name for route in routes]
         self._edges = [*self._trained.learnt.starts.tolist(), len(self._trained.examples)]
-        self._exact: dict[object, list[int]] = {}
+        # By text as well as by words, since only punctuation tells "C++" from "C#".
+        self._exact: dict[str | tuple[str, ...], list[int]] = {}
         for number, route in enumerate(routes):
-            for said in {words_of(example) or example.strip() for example in route.examples}:
+            for said in {said for example in route.examples for said in (_plain(example), words_of(example)) if said}:
                 self._exact.setdefault(said, []).append(number)
 
     def rank(self, texts: Sequence[str]) -> list[Ranking]:
@@ -56,7 +58,8 @@ class Classifier:
     def _rank(self, text: str, vector: Floats | None) -> Ranking:
         words, trained = words_of(text), self._trained
         near = nearness(trained.wording, words, trained.meaning, vector)
-        return Ranking(*trained.learnt.judge(near), near.cosine, self._exact.get(words or text.strip(), ()))
+        exact = self._exact.get(_plain(text)) or self._exact.get(words, ())
+        return Ranking(*trained.learnt.judge(near), near.cosine, exact)
 
     def choose(
         self, ranking: Ranking, allows: Callable[[str], bool], threshold: float | None
@@ -66,12 +69,12 @@ class Classifier:
         for route in ranking.exact:
             if allows(names[route]):
                 return ruleloop.RouteChoice(names[route], 1.0, "the message is one of its examples")
-        order = np.argsort(-ranking.scores, kind="stable")[:_CONSIDERED]
-        ranked = list(zip(order.tolist(), ranking.scores[order].tolist(), strict=True))
-        allowed = [(route, score) for route, score in ranked if allows(names[route])]
+        order = np.argsort(-ranking.scores, kind="stable").tolist()
+        considered = list(islice((route for route in order if allows(names[route])), _CONSIDERED))
+        allowed = list(zip(considered, ranking.scores[considered].tolist(), strict=True))
         if not allowed:
             return None
-        (best, top), first = allowed[0], ranking.exact[0] if ranking.exact else ranked[0][0]
+        (best, top), first = allowed[0], ranking.exact[0] if ranking.exact else order[0]
         fit = float(ranking.fits[best])
         if best != first and fit < _STAND_IN_SHARE * ranking.fits[first]:
             why = f"the message is most like the examples of {names[first]}, which cannot be taken now"
@@ -95,3 +98,7 @@ class Classifier:
         rows = np.argsort(-cosines[start : self._edges[route + 1]])[: _SHOWN + 1].tolist()
         near = [examples[start + row] for row in rows if cosines[start + row] > 0]
         return tuple([example.text for example in near if example.written][:_SHOWN])
+
+
+def _plain(text: str) -> str:
+    return text.strip().casefold()

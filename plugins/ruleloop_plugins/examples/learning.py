@@ -29,15 +29,18 @@ _USUAL_SHARPNESS = 12
 
 
 class Bounds(NamedTuple):
-    """Where the bar lies if the examples are too few to tell, and how far they may move it."""
+    """Where the bar lies for a handful of examples, and the range within which many set it themselves.
 
+    It starts low: a handful resemble little by chance, and leave most ways of saying a thing uncovered.
+    """
+
+    start: float
     lowest: float
-    usual: float
     highest: float
 
 
-BY_WORDING = Bounds(0.18, 0.22, 0.45)
-BY_MEANING = Bounds(0.35, 0.44, 0.8)
+BY_WORDING = Bounds(0.09, 0.19, 0.45)
+BY_MEANING = Bounds(0.3, 0.35, 0.8)
 
 
 class _Trials(NamedTuple):
@@ -134,10 +137,10 @@ def _bar(trials: Sequence[_Trials], bounds: Bounds) -> float:
     count = sum(len(tried.own) for tried in trials)
     fits = np.concatenate([tried.fit[tried.own >= tried.best[:, 0]] for tried in trials])
     if not len(fits):
-        return bounds.usual
+        return bounds.start
     found = np.quantile(fits, min(_DECLINED_THOUGH_RIGHT * count / len(fits), 0.1), method="weibull")
     trust = count**2 / (count**2 + _TRIALS_WORTH_THE_PRIOR**2)
-    return float(np.clip(trust * found + (1 - trust) * bounds.usual, bounds.lowest, bounds.highest))
+    return float(trust * np.clip(found, bounds.lowest, bounds.highest) + (1 - trust) * bounds.start)
 
 
 def _sharpness(trials: Sequence[_Trials]) -> float:

@@ -26,6 +26,10 @@ _CONFUSED_SHARE = 0.1
 _ADVICE = 'Name a model that knows this language, or leave "model" out.'
 
 
+class UnfitModel(ruleloop.RuleloopError):
+    """The model works, but not on these examples, so there is no use in asking it again."""
+
+
 class Example(NamedTuple):
     """A route's name is learnt from too, but is not `written` as one of its examples."""
 
@@ -76,7 +80,7 @@ def check_reading(routes: Sequence[ruleloop.RouteSummary], model: ruleloop.Named
     for route in routes:
         unread = [example for example in route.examples if not encoder.can_read(example)]
         if len(unread) > _UNREADABLE_SHARE * len(route.examples):
-            raise ruleloop.RuleloopError(
+            raise UnfitModel(
                 f'The model "{model.name}" cannot read "{unread[0]}", an example of {route.name}. {_ADVICE}'
             )
 
@@ -90,7 +94,7 @@ def _check_telling_apart(examples: Sequence[Example], meaning: Meaning) -> None:
     confused = [group for group in alike.values() if len(group) > 1]
     if sum(map(len, confused)) > _CONFUSED_SHARE * sum(map(len, alike.values())):
         first, second, *_ = (example.text for example in examples if example.words in confused[0])
-        raise ruleloop.RuleloopError(f'The model cannot tell "{first}" from "{second}". {_ADVICE}')
+        raise UnfitModel(f'The model cannot tell "{first}" from "{second}". {_ADVICE}')
 
 
 def _examples(route: ruleloop.RouteSummary) -> list[Example]:

@@ -59,7 +59,7 @@ class Wording:
 
     def __init__(self, examples: Sequence[Sequence[str]], routes: Sequence[int]) -> None:
         self._size = len(examples)
-        self._common = 0.3 + 0.6 * self._size / (self._size + 150)
+        self._common = 0.9 * (self._size + 20) / (self._size + 120)
         terms = [_terms(words) for words in examples]
         pieces = {term: self._pieces(term) for term in dict.fromkeys(chain.from_iterable(terms))}
         users: defaultdict[Term, set[int]] = defaultdict(set)

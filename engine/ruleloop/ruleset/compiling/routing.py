@@ -29,8 +29,9 @@ def compile_routing(
     summaries = tuple(route.summary for route in routes.values())
     chain: list[tuple[str, Router]] = []
     entries = list(_chain(context))
+    idle = () if any(summary.examples for summary in summaries) else ("examples",)
     for number, (name, named_at, options) in enumerate(entries, 1):
-        if name == "examples" and not any(summary.examples for summary in summaries):
+        if name in idle and options is None:  # Options are checked even while there is nothing to learn from.
             continue
         is_absent = (optional is None or name in optional) and name not in registry.names("router")
         if is_absent and optional is not None:
@@ -38,8 +39,10 @@ def compile_routing(
         with context.report.at(named_at):
             build = Absent(name) if is_absent else registry.router(name)
             with context.report.at(named_at if options is None else options):
-                link = compile_link(context, build, summaries, options, models, is_last=number == len(entries))
-                chain.append((name, link))
+                is_last = all(later in idle for later, _, _ in entries[number:])
+                link = compile_link(context, build, summaries, options, models, is_last=is_last)
+                if name not in idle:
+                    chain.append((name, link))
 
     def refer(section: str, key: str) -> str | None:
         return next((context.refer(section, node) for node in listed(context.document.get("routing"), key)), None)
