@@ -7,6 +7,8 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
+LONGEST_CLAUSE = 4_000
+
 Value = str | int | float | bool
 # Each field's type, or its choices.
 Fields = Mapping[str, str | list[str]]

@@ -29,7 +29,8 @@ GOODS = r"(?:items?|products?|goods|orders?|purchases?|merchandise)"
 # Words that hedge, point elsewhere, or start a further condition.
 _VAGUE = re.compile(
     r"\b(?:some|most|many|certain|selected?|others?|such|these|those|this|following|above|below|listed|see|etc|"
-    r"generally|usually|may|can|will|must|should|except|unless|but|if|when|where|only|either|neither|nor|any of|one of)\b"
+    r"generally|usually|may|can|will|must|should|except|unless|but|if|when|where|only|"
+    r"either|neither|nor|any of|one of)\b"
     r"|部分|某些|特定|指定|其[他它余]|上述|以下|下列|如下|详见|参见|等$|等[商产]|一般|通常|原则上|除|但|如果|之一|任一|[():]",
     re.IGNORECASE,
 )

@@ -9,13 +9,12 @@ from collections.abc import Iterable, Sequence
 from ruleloop.authoring.importing.checking import faults_in
 from ruleloop.authoring.importing.grids import RULER, read_grid
 from ruleloop.authoring.importing.labels import LABEL, read_labelled
-from ruleloop.authoring.importing.parts import Clause, Draft, Left, Table, Unclear
+from ruleloop.authoring.importing.parts import LONGEST_CLAUSE, Clause, Draft, Left, Table, Unclear
 from ruleloop.authoring.importing.provisions import Provision, table_of
 from ruleloop.authoring.importing.sentences import read_sentences
 from ruleloop.registry import Registry
 
 _PROSE = "it is prose"
-_LONGEST_CLAUSE = 50_000
 # Any other sentence beside a rule may narrow it, as "Sale items are final" does.
 _HOW_TO = re.compile(
     r"(?i)(?:in particular, )?(?:please|contact|email|call|visit|remember|you should|to (?:start|begin|request))\b"
@@ -51,9 +50,10 @@ def draft_structured(clauses: Iterable[Clause], registry: Registry) -> Draft:
 
 
 def _read(clause: Clause) -> tuple[Table | list[Provision], list[str]]:
-    if len(clause.body) > _LONGEST_CLAUSE:
-        raise Unclear(f"it is longer than {_LONGEST_CLAUSE:,} characters")
-    read = read_grid if RULER.search(clause.body) else read_labelled if LABEL.search(clause.body) else read_sentences
+    is_grid = RULER.search(clause.body)
+    if max(map(len, clause.body.split("\n") if is_grid else [clause.body])) > LONGEST_CLAUSE:
+        raise Unclear(f"it is longer than {LONGEST_CLAUSE:,} characters")
+    read = read_grid if is_grid else read_labelled if LABEL.search(clause.body) else read_sentences
     found, unread = read(clause)
     if not found:
         raise Unclear(_PROSE)
