@@ -21,6 +21,8 @@ from .errors import ToolError as ToolError
 from .extras import needs_extra as needs_extra
 from .files import Files as Files
 from .files import decode as decode
+from .fronts import Front as Front
+from .fronts import FrontFactory as FrontFactory
 from .hooks import hookimpl as hookimpl
 from .models import Chat as Chat
 from .models import ChatMessage as ChatMessage
@@ -44,6 +46,7 @@ from .runtime.agent import Agent as Agent
 from .runtime.entries import Turn as Turn
 from .runtime.later import send_later as send_later
 from .runtime.logs import warn as warn
+from .runtime.tracing import trace_headers as trace_headers
 from .secrets import Secret as Secret
 from .secrets import check_host as check_host
 from .sheets.records import read_records as read_records
@@ -62,3 +65,4 @@ from .stores import StoreFactory as StoreFactory
 from .stores import of_session as of_session
 from .stores import of_user as of_user
 from .text import TermMatcher as TermMatcher
+from .unicode import normalize as normalize

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
-from unicodedata import east_asian_width, normalize
+from unicodedata import east_asian_width
 
 from ruleloop.errors import RuleloopError
+from ruleloop.unicode import normalize
 
 Severity = Literal["error", "warning"]
 

@@ -11,10 +11,9 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 import ruleloop
-from ruleloop import Call, Files, Problem, ProblemError, Signature, ToolError
+from ruleloop import Call, Files, Problem, ProblemError, Signature, ToolError, normalize
 
 Record = dict[str, Any]
 

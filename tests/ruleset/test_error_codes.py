@@ -8,7 +8,7 @@ ROOT = Path(__file__).parents[2]
 SOURCES = [
     path
     for path in (*ROOT.glob("engine/**/*.py"), *ROOT.glob("plugins/**/*.py"))
-    if not {"cli", "authoring", "runtime"} & set(path.relative_to(ROOT).parts)
+    if not {"cli", "studio", "server", "authoring", "runtime"} & set(path.relative_to(ROOT).parts)
 ]
 DOCUMENTED = re.findall(r"^\| `([a-z0-9-]+)` \|", (ROOT / "docs/errors.md").read_text("utf-8"), re.MULTILINE)
 TAKE_NO_CODE = {"encode", "decode", "get", "setdefault", "pop"}

@@ -20,6 +20,7 @@ from ruleloop.diagnostics import did_you_mean
 from ruleloop.errors import MessageError, RuleloopError
 from ruleloop.language import type_at
 from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime import tracing
 from ruleloop.runtime.agent import Agent
 
 
@@ -46,6 +47,7 @@ async def run(
     if id is not None and text is None:
         raise RuleloopError("--id names one message, so it needs a TEXT.")
     start_logging(logging.INFO if verbose else logging.ERROR if batch is None else logging.WARNING)
+    tracing.follow_environment()
     rules = setup.load(ruleset)
     if batch is not None:
         return await _run_batch(Agent(rules, setup.store), batch, at_once, json)

@@ -18,6 +18,7 @@ from ruleloop.errors import RuleloopError
 from ruleloop.language import show as show_value
 from ruleloop.runtime.audit import audit_trail
 from ruleloop.runtime.messages import read_name
+from ruleloop.runtime.offline import encoder_notes
 from ruleloop.runtime.recordings import journal_of, read_feed
 
 Status = Literal["resolved", "waiting", "escalated", "blocked", "cancelled", "running"]
@@ -68,6 +69,8 @@ async def replay(
 ) -> int:
     """Run a conversation again from its journal, with no side effect, and report the first difference."""
     rules, stop, number = setup.load(ruleset) if ruleset else None, StopAt(stop_at or 0), 0
+    for line in encoder_notes(rules) if rules else ():
+        note(line)
     async with setup.open_store() as store:
         async for replayed in replay_session(store, session, setup.registry, rules, stop):
             number += 1

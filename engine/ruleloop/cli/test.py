@@ -50,6 +50,8 @@ def test(
             note(f"{suite.ruleset} has no tests: there is no {suite.tests}.")
         if suite.tests.exists() or coverage:
             findings.append(run_suite(suite, setup.plugins, now, coverage=coverage, mutants=mutate))
+            for line in findings[-1].notes:
+                note(f"{suite.ruleset}: {line}")
     verdict = Verdict(findings, fail_under or 0)
     if not (verdict.cases or verdict.errors):
         raise RuleloopError(f"No test was found in {', '.join(str(path.absolute()) for path in paths)}.")

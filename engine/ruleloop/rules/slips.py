@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+
+from ruleloop.unicode import normalize
 
 _SEPARATORS = re.compile(r"[\s_.\-]+")
 # Shorter words that differ by a letter are usually different words: "fee" and "few", "id" and "ids".
@@ -27,7 +28,7 @@ def slip_finder(names: Iterable[str]) -> Callable[[str], tuple[str, ...]]:
 
 
 def _spelling(name: str) -> str:
-    return _SEPARATORS.sub("", unicodedata.normalize("NFKC", name).casefold())
+    return _SEPARATORS.sub("", normalize("NFKC", name).casefold())
 
 
 def _is_slip(typed: str, meant: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ruleloop.ruleset import steps
-from ruleloop.runtime import agency, calls, generating, loops, search
+from ruleloop.runtime import agency, calls, generating, loops, search, tracing
 from ruleloop.runtime.approvals import as_first_asked, declined, require_yes
 from ruleloop.runtime.codec import decode
 from ruleloop.runtime.cursor import Cursor, Handlers
@@ -36,7 +36,9 @@ async def _confirm(step: steps.Confirm, at: Cursor) -> None:
 async def _decide(step: steps.Decide, at: Cursor) -> None:
     scene, table = at.scene, at.scene.rules.tables[step.table]
     at.read(table.reads)
-    decision = table.decide(at.context, at.context.env, scene.explains)
+    with tracing.tracer.decide(step.table) as traced:
+        decision = table.decide(at.context, at.context.env, scene.explains)
+        traced(decision)
     if scene.watch:
         scene.watch(Decided(at.task.id, step.table, decision))
     if decision.status == "undecided":

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
-from unicodedata import normalize
+
+from ruleloop import normalize
 
 # Past this, text that is no clause is cut at its next paragraph, sentence or row.
 PASSAGE_CHARACTERS = 1000

@@ -8,9 +8,10 @@ from __future__ import annotations
 import re
 from operator import add
 from typing import NamedTuple
-from unicodedata import normalize
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from ruleloop import normalize
 
 _QUERY_CHARACTERS = 4000
 

@@ -16,6 +16,7 @@ from ruleloop.authoring.trials.running import Result, run_trials
 from ruleloop.diagnostics import Diagnostic, RulesetError
 from ruleloop.errors import RuleloopError
 from ruleloop.files import Folder
+from ruleloop.runtime.offline import encoder_notes
 
 _TEST = ".test"
 
@@ -46,6 +47,7 @@ class Findings:
     results: Sequence[Result] = ()
     targets: Sequence[Target] = ()
     fates: Sequence[Fate] = ()
+    notes: Sequence[str] = ()
 
 
 def find_suites(paths: Sequence[Path]) -> list[Suite]:
@@ -64,4 +66,4 @@ def run_suite(suite: Suite, plugins: Iterable[object], now: datetime, *, coverag
     results = list(run_trials(rules, trials))
     targets = measure(rules, results) if coverage else []
     fates = list(mutate(rules, results)) if mutants and not any(result.failure for result in results) else []
-    return Findings(suite, (), results, targets, fates)
+    return Findings(suite, (), results, targets, fates, encoder_notes(rules))

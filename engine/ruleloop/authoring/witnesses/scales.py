@@ -71,4 +71,4 @@ def samples(marks: Sequence[Number], *, whole: bool) -> list[Number]:
 
 def _steps(rank: Number) -> Iterator[Number]:
     places = 0 if isinstance(rank, int) else max(0, -int(rank.as_tuple().exponent))
-    return (Decimal(f"1e-{finer}") if finer else 1 for finer in range(places, limits.NUMBER_DIGITS))
+    return (Decimal(f"1e-{finer}") if finer else 1 for finer in range(places, places + limits.NUMBER_DIGITS))
