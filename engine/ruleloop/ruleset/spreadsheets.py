@@ -52,18 +52,18 @@ def spreadsheet_rules(
     otherwise = [key for key, _ in table["otherwise"].items()] if "otherwise" in table else []
     reported = len(report.diagnostics)
     with report.at(table["table"]):
-        sheet, origin = _read(table, files)
+        sheet, origin = read_table_sheet(table, files)
         headers = read_headers(sheet, scope, dict.fromkeys([*types, *otherwise]))
         _report(headers.errors, report)
         if not headers.errors:
             _check_shape(sheet, headers)
-            declared = _declared_types(types, headers, report)
+            declared = declared_types(types, headers, report)
             rows = _rows(origin, sheet, headers, declared, scope, zone, report)
             return list(_written(rows, sheet, headers)) if len(report.diagnostics) == reported else None
     return None
 
 
-def _read(table: Node, files: Files) -> tuple[Sheet, object]:
+def read_table_sheet(table: Node, files: Files) -> tuple[Sheet, object]:
     """The sheet, and all that it was read from."""
     path = join(table["table"].folder, table["table"].text)
     options = {key: table[key].text for key in ("sheet", "encoding") if key in table}
@@ -133,7 +133,7 @@ def _check_shape(sheet: Sheet, headers: Headers) -> None:
             raise refusal("bad-table", f"{sheet.grid.file} has no {lacking}.", hint)
 
 
-def _declared_types(types: Mapping[str, Node], headers: Headers, report: Report) -> dict[Column, Type]:
+def declared_types(types: Mapping[str, Node], headers: Headers, report: Report) -> dict[Column, Type]:
     columns = {key or "then": column for key, column in headers.results.items()}
     declared = {}
     for name, node in types.items():

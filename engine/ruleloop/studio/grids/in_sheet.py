@@ -13,7 +13,7 @@ from ruleloop.rules.tables import Verdict
 from ruleloop.ruleset.compiling.context import pairs, setting
 from ruleloop.ruleset.nodes import Node
 from ruleloop.ruleset.report import Report
-from ruleloop.ruleset.spreadsheets import _declared_types, _read, spreadsheet_rules
+from ruleloop.ruleset.spreadsheets import declared_types, read_table_sheet, spreadsheet_rules
 from ruleloop.sheets.headers import read_headers
 from ruleloop.sheets.rows import RowReader
 from ruleloop.studio.editing.csv_text import CsvText
@@ -27,7 +27,7 @@ class SheetGrid(Grid):
 
     def __init__(self, now: Snapshot, name: str, node: Node) -> None:
         super().__init__(now, name, node)
-        self._sheet = sheet = _read(node, now.files)[0]
+        self._sheet = sheet = read_table_sheet(node, now.files)[0]
         keys = dict.fromkeys(key for section in ("types", "otherwise") for key, _ in pairs(node, section))
         self._headers = headers = read_headers(sheet, now.scope, keys)
         roles = {column: Column("when", field) for column, (field, _) in headers.tests.items()}
@@ -92,7 +92,7 @@ class SheetGrid(Grid):
 
     @cached_property
     def _reader(self) -> RowReader:
-        types = _declared_types(dict(pairs(self.node, "types")), self._headers, Report(self.now.files))
+        types = declared_types(dict(pairs(self.node, "types")), self._headers, Report(self.now.files))
         return RowReader(self._sheet, self._headers, types, self.now.scope, self._zone)
 
     @property
