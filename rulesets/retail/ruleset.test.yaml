@@ -110,6 +110,11 @@ tests:
       - say: mug
       - say: large
       - say: "no"
+      - {say: old, expect: {reply: There isn't enough on that gift card.}}
+      - say: exchange A1001
+      - say: mug
+      - say: large
+      - say: "no"
       - say: PayPal
       - {say: "yes", expect: &done {status: resolved, reply_contains: how to send the goods back}}
 
@@ -160,11 +165,7 @@ tests:
       - {say: change payment of A1001, expect: *too_late}
       - {say: new delivery address for A1001, expect: *too_late}
       - {say: return A1001, expect: &not_delivered {reply_contains: Order A1001 can't be returned or exchanged.}}
-      - say: exchange A1001
-      - say: mug
-      - say: large
-      - say: "no"
-      - {say: PayPal, expect: *not_delivered}
+      - {say: exchange A1001, expect: *not_delivered}
 
   - name: another customer's order is not even read
     tools: *shop

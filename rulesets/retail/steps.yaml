@@ -81,6 +81,9 @@ routes:
     do:
       - *sign_in
       - {call: get_order, on_error: *stop}
+      - if: order.status != "pending" # a refusal comes before the questions
+        then:
+          - {call: get_delivered_order, on_error: *stop}
       - while: len(item_ids) = 0 OR more_items
         do:
           - call: list_variants

@@ -34,7 +34,8 @@ class Item:
 
 def menu(step: Agent, context: Context) -> dict[str, Item]:
     """By the names that the model uses. A route whose `when` is false is left out."""
-    rules, items = context.scene.rules, {}
+    rules = context.scene.rules
+    items: dict[str, Item] = {}
 
     def add(kind: Literal["tool", "route", "finish"], name: str, wish: str, about: str, parameters: Any) -> None:
         exported = re.sub(r"[^A-Za-z0-9_-]+", "_", wish)[:_NAME_CHARACTERS]
@@ -101,5 +102,5 @@ def _parameters(tool: Tool, withheld: Iterable[str]) -> dict[str, Any]:
     shown = [name for name in contract.parameters if name not in withheld]
     properties = {name: written.get(contract.mapping.get(name, name), {}) for name in shown}
     required = [name for name in contract.required if name in shown and name not in contract.defaults]
-    definitions = {key: schema[key] for key in ("$defs", "definitions") if key in schema}
+    definitions: dict[str, Any] = {key: schema[key] for key in ("$defs", "definitions") if key in schema}
     return {"type": "object", "properties": properties, "required": required, **definitions}
