@@ -9,7 +9,6 @@ from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
 from typing import Any
-from unicodedata import normalize
 
 from ruleloop import limits
 from ruleloop.diagnostics import did_you_mean
@@ -18,6 +17,7 @@ from ruleloop.language.moments import as_date, as_datetime, read_moment
 from ruleloop.language.numbers import Number, bounded, read_number
 from ruleloop.language.types import ANY, Type
 from ruleloop.language.values import composed, show, to_text
+from ruleloop.unicode import normalize
 
 Fitter = Callable[[Any, tzinfo], Any]
 

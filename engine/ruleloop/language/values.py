@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any, Literal
-from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 from ruleloop.errors import RuleloopError
 from ruleloop.language.moments import duration_text, iso_duration, moment_text
+from ruleloop.unicode import normalize
 
 Kind = Literal["string", "number", "integer", "boolean", "date", "datetime", "duration", "array", "object", "any"]
 Facts = Mapping[str, Any]
