@@ -152,3 +152,9 @@ async def test_with_nothing_to_search_the_task_alerts_and_escalates(desk, shelf)
     turn = await desk.say("fees")
     assert (turn.status, turn.reason, desk.tools_called) == ("escalated", "tool_error", ["act"])
     assert "UTF-8" in turn.detail
+
+
+@pytest.mark.parametrize("written", ["is **4.2%**", "is **4.2**%", "is _4.2%_", "is `4.2`%", "is\n<b>4.2%</b>"])
+async def test_emphasis_does_not_hide_a_conflicting_value(desk, shelf, written):
+    await shelf(RATE, terms=f"The savings rate {written} a year.")
+    assert (await desk.say("savings rate")).reply == "Withheld: conflict"

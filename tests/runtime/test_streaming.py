@@ -69,3 +69,17 @@ async def test_a_pattern_holds_back_everything(desk, model):
     model.will(["It is 12", "34"])
     await desk.agent.send("q", on_text=(sent := []).append)
     assert sent == ["Hi.\nIt is ****"]
+
+
+async def test_a_listener_that_fails_costs_only_its_stream(desk, model, caplog):
+    await desk.open(model.yaml + "routes: [{name: chat, keywords: [hi], do: [{generate: Chat.}]}]")
+    model.will(["Hello ", "there."])
+    heard = []
+
+    def listen(text):
+        heard.append(text)
+        raise BrokenPipeError
+
+    turn = await desk.say("hi", on_text=listen)
+    assert (turn.status, turn.reply, heard) == ("resolved", "Hello there.", ["Hello"])
+    assert "stream stopped" in caplog.text

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
@@ -24,11 +23,14 @@ from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.recall import RECALLED, Period, recall
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.stops import checkpoint
+from ruleloop.text import Pattern
 
 _PASSAGES = 5
 _READINGS = 256
 # A passage stands in for a better one that was withheld only if it scores this share of it, and matches no less.
 _AS_RELEVANT = Decimal("0.75")
+# "The rate is **4.2%**" must not slip past a pattern for "The rate is 4.2%".
+_EMPHASIS = re.compile(r"[*`]|\b_+|_+\b|</?(?:b|i|u|em|strong)>")
 # The type of a value of `doc` that no field shares a name with. "007" stays text.
 _LOOKS_LIKE = {r"-?(0|[1-9][\d,]*)(\.\d+)?": NUMBER, r"\d{4}-\d\d-\d\d": DATE, "(?i)true|false": BOOLEAN}
 
@@ -124,9 +126,9 @@ def _checked(passage: Passage, sets: list[Documents], at: Cursor) -> tuple[Passa
     values = {key: [_typed(key, value, scene)] for key, value in passage["doc"].items()} | {"date": [passage["date"]]}
     text = f"{passage['heading']}\n{passage['text']}"
     for key, pattern in (entry for each in sets for entry in each.extract.items()):
-        if spans := pattern.spans(text):
-            values[key] = [_typed(key, value, scene) for value in _distinct(text, spans)]
-    doc = {key: found[0] for key, found in values.items()}
+        if found := _distinct(pattern, _EMPHASIS.sub("", text)) or _distinct(pattern, text):
+            values[key] = [_typed(key, value, scene) for value in found]
+    doc = {key: first for key, (first, *_) in values.items()}
     passage = passage | {"doc": doc, "date": doc["date"]}
     if (max_age := sets[-1].max_age) is not None and not all(_is_fresh(day, max_age, scene) for day in values["date"]):
         return passage, "stale"
@@ -141,8 +143,8 @@ def _checked(passage: Passage, sets: list[Documents], at: Cursor) -> tuple[Passa
     return passage, "conflict"
 
 
-def _distinct(text: str, spans: list[tuple[int, int]]) -> Iterable[str]:
-    return dict.fromkeys(normalize("NFKC", text[start:end]) for start, end in spans)
+def _distinct(pattern: Pattern, text: str) -> list[str]:
+    return list(dict.fromkeys(normalize("NFKC", text[start:end]) for start, end in pattern.spans(text)))
 
 
 def _is_fresh(day: date | None, max_age: float, scene: Scene) -> bool:

@@ -6,24 +6,29 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime.logs import warn
 from ruleloop.runtime.vault import Vault
 from ruleloop.text import well_formed
 from ruleloop.text.streams import Beginnings
 
 
 class Stream:
-    """Once the reply departs from what has been sent, no more is."""
+    """Once the reply departs from what has been sent, or the listener fails, no more is."""
 
     def __init__(self, rules: Ruleset, on_text: Callable[[str], None]) -> None:
         self._rules = rules
-        self._on_text = on_text
+        self._on_text: Callable[[str], None] | None = on_text
         self._sent = ""
 
     def send(self, reply: str) -> None:
         """`reply` is all of it so far."""
-        if len(reply) > len(self._sent) and reply.startswith(self._sent):
+        if self._on_text and len(reply) > len(self._sent) and reply.startswith(self._sent):
             more, self._sent = reply[len(self._sent) :], reply
-            self._on_text(more)
+            try:
+                self._on_text(more)
+            except Exception as error:  # A listener that has gone away must not pass for a model that failed.
+                self._on_text = None
+                warn("stream stopped", component="model", why=type(error).__name__)
 
     def following(self, said: Sequence[str], vault: Vault) -> Callable[[str], None] | None:
         """What hears the pieces of the next reply. None where no part of it is safe before the whole is known."""
