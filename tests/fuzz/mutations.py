@@ -3,6 +3,7 @@
 import re
 
 _TOKEN = re.compile(r"[A-Za-z_]+|[0-9]+|.", re.DOTALL)
+_YAML_VALUE = re.compile(r'(?<=: )(?:"[^"\n]*"|\[[^][\n]*\]|[^][{},\n]+)')
 _NUMBERS = "0 -1 00 13 24 31 60 366 0001 9999 0.0000001 1e308 1e-308 1e999999999999999999999 NaN inf ² ٣ １ 〇 万"
 _EDGES = (
     *_NUMBERS.split(),
@@ -14,6 +15,11 @@ _EDGES = (
 
 def mutate(text, other, random):
     """`other` is a text to borrow from."""
+    values = list(_YAML_VALUE.finditer(text))
+    if values and random.random() < 0.5:
+        start, end = random.choice(values).span()
+        choices = random.choice((_EDGES, _YAML_VALUE.findall(text), _YAML_VALUE.findall(other) or _EDGES))
+        return text[:start] + random.choice(choices) + text[end:]
     by_lines = "\n" in text and random.random() < 0.3
     parts, spare = ((each.splitlines(keepends=True) if by_lines else _TOKEN.findall(each)) for each in (text, other))
     ours = _stretch(parts, random)

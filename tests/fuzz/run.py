@@ -5,6 +5,7 @@ the shortest input of each kind, with its traceback, in FOLDER/TARGET/findings. 
 """
 
 import argparse
+import logging
 import os
 import signal
 import subprocess
@@ -83,6 +84,7 @@ def fuzz(name, seconds, folder):
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
 
+    logging.disable()
     signal.signal(signal.SIGPROF, _too_slow)
     flags = f"-max_total_time={seconds} -max_len={LONGEST_INPUT} -timeout=60 -verbosity=0 -print_final_stats=1"
     arguments = [sys.argv[0], *flags.split(), f"-artifact_prefix={folder}/findings/", str(folder / "corpus")]

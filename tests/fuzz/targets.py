@@ -110,8 +110,10 @@ TARGETS = {
 
 
 def _load(text, others):
+    # Documents are read from the disk, and this starter has some.
+    files = Stored({**others, "main.yaml": text.encode()}, seeds.ROOT / "rulesets/finance")
     try:
-        return compile_ruleset(Stored({**others, "main.yaml": text.encode()}), "main.yaml", _REGISTRY)
+        return compile_ruleset(files, "main.yaml", _REGISTRY)
     except RulesetError:
         return None
 
