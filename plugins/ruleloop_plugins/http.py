@@ -180,7 +180,7 @@ def _request(arguments: Mapping[str, Any], call: Call) -> httpx.Request:
         headers.setdefault("content-type", "application/json")
     headers.setdefault("accept", "application/json, */*;q=0.5")
     headers.setdefault("user-agent", "ruleloop")
-    headers |= {"accept-encoding": "gzip", "idempotency-key": call.key}
+    headers |= {"accept-encoding": "gzip", "idempotency-key": call.key, **ruleloop.trace_headers()}
     whole_query = "&".join(filter(None, (written_query, _query_string(query))))
     try:
         url = httpx.URL(f"{address}?{whole_query}" if whole_query else address)

@@ -86,7 +86,7 @@ async def _is_set_soon(event: asyncio.Event) -> bool:
 
 
 def _stop(stop: asyncio.Event, name: signal.Signals) -> None:
-    complain("Finishing the jobs under way. The same signal again stops at once.")
     asyncio.get_running_loop().remove_signal_handler(name)
     signal.signal(name, signal.SIG_DFL)
     stop.set()
+    complain("Finishing the jobs under way. The same signal again stops at once.")
