@@ -58,7 +58,7 @@ class Classifier:
     def _rank(self, text: str, vector: Floats | None) -> Ranking:
         words, trained = words_of(text), self._trained
         near = nearness(trained.wording, words, trained.meaning, vector)
-        exact = self._exact.get(_plain(text)) or self._exact.get(words, ())
+        exact = self._exact.get(_plain(text)) or self._exact.get(words) or ()
         return Ranking(*trained.learnt.judge(near), near.cosine, exact)
 
     def choose(
