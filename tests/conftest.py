@@ -12,6 +12,8 @@ settings.load_profile("seeded")
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RULELOOP_CACHE", str(tmp_path_factory.mktemp("cache")))
+        for name in [name for name in os.environ if name.startswith(("RULELOOP_REDIS", "OTEL_"))]:
+            patch.delenv(name)
         yield
 
 

@@ -7,7 +7,7 @@ tests:
         expect: {status: waiting, calls: [find_order]}
       - say: it's 1234
         expect:
-          reply: Have you opened or used it? (yes or no)
+          reply: Have you opened it? (yes or no)
       - say: "no"
         expect:
           reply_contains: Which day shall we collect it?

@@ -322,3 +322,10 @@ def test_accuracy_on_public_sentences(data, language):
     assert verdicts["wrong"] <= 0.05 * verdicts.total()
     fired, empty = false_alarms(read_times, sentences)
     assert fired <= 0.10 * empty
+
+
+@pytest.mark.parametrize("lead", ["", "今天。", "今天。今天。"])
+def test_a_text_full_of_times_is_cut_between_two_of_them(lead):
+    found = read_times(lead + "明天下午三点见。" * 20_000, WEDNESDAY)
+    assert 600 < len(found) < 700
+    assert {each.text for each in found[2:]} == {"明天下午三点"}

@@ -126,3 +126,32 @@ async def test_a_day_of_25_hours_is_one_date(desk):
     assert (await desk.say("times: tomorrow", **eve)).reply == "25"
     await desk.say("DAY?", **eve)
     assert (await desk.say("明天", **eve)).reply == "2026-11-01"
+
+
+@pytest.mark.parametrize(
+    ("day", "time", "moment"),
+    table("""
+        tomorrow | 3pm | 2026-03-12 15:00
+        Friday please | how about 10:30? | 2026-03-13 10:30
+        明天晚上 | 8点吧 | 2026-03-12 20:00
+        明天不行，后天吧 | 下午三点 | 2026-03-13 15:00
+        15号 | 3pm | 2026-03-15 15:00
+        2026-04-05 | 下午三点 | 2026-04-05 15:00
+        tomorrow | Friday at 3pm | 2026-03-13 15:00
+        tomorrow | today 3pm | 2026-03-11 15:00
+        Friday | tomorrow 3pm | 2026-03-12 15:00
+        后天 | 明天下午三点 | 2026-03-12 15:00
+        tonight | at 1 | 2026-03-12 01:00
+        Monday | 晚上八点 | 2026-03-16 20:00
+        下周一 | noon | 2026-03-16 12:00
+        the 20th | 15:00 | 2026-03-20 15:00
+        tomorrow | in 2 hours | 2026-03-11 12:00
+        tomorrow | 2026-03-20T07:00Z | 2026-03-20 15:00
+    """),
+)
+async def test_a_day_and_then_its_time(desk, day, time, moment):
+    await desk.open(RULES)
+    await desk.say("MOMENT?", now=WEDNESDAY)
+    assert "3pm" in (await desk.say(day, now=WEDNESDAY)).reply.replace("下午三点", "3pm")
+    await desk.open()
+    assert (await desk.say(time, now=WEDNESDAY)).reply == moment

@@ -1,5 +1,7 @@
 """Ways round `visible_to` and `mask`: recall, summaries and remembered facts."""
 
+from textwrap import dedent
+
 import pytest
 
 RULES = """
@@ -47,6 +49,7 @@ async def test_a_remembered_value_is_starred_in_a_later_conversation(desk, model
     await desk.say("is it 4111 2222 3333 4444?", user="u", session="later")
     assert len(model.requests) == 2
     assert "4111" not in model.seen
+    assert b"is it 4111" not in desk.stored_bytes()
 
 
 @pytest.mark.parametrize(("word", "later"), [("人工", "我为您转接人工客服。"), ("取消", "请回复取消。")])
@@ -54,3 +57,26 @@ async def test_a_way_out_of_a_masked_question_is_not_taken_for_the_secret(desk, 
     await desk.open(model.yaml + RULES)
     await desk.say("登录")
     assert later in [(await desk.say(text)).reply for text in (word, "你好")]
+
+
+async def test_a_turn_that_was_routed_again_is_still_the_first_routes(desk, model):
+    await desk.open(
+        model.yaml
+        + dedent("""
+        memory: {conversations: 30d}
+        fields:
+          salary: {type: number, visible_to: [payroll], value: 98765}
+          told: {type: boolean, default: false}
+        routes:
+          - {name: payroll, keywords: [pay], when: NOT told, do: [{reply: "{salary}"}, {set: {told: true}}, reroute]}
+          - {name: past, keywords: [past], do: [{search: memory, for: pay, into: found}, {generate: Tell.}]}
+          - {name: other, do: [{reply: Anything else?}]}
+        routing: {fallback: other}
+        """)
+    )
+    assert (await desk.say("pay")).reply == "98765\nAnything else?"
+    await desk.say("thanks")
+    model.will("Nothing.")
+    assert (await desk.say("past")).reply == "Nothing."
+    assert "thanks" in model.seen
+    assert "98765" not in model.seen

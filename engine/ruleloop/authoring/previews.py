@@ -70,7 +70,8 @@ async def _state_of(rules: Ruleset, store: Store, session: str) -> State:
     if not plan_of(rules).keeps_history:
         for recording, turn in recorded_history(records):
             if recording.after and recording.after.session:
-                state.session.turns = recording.after.session.turns
+                then = recording.after.session
+                state.session.turns, state.session.discreet = then.turns, then.discreet
             add_exchange(rules, state.session, recording.opening.heard.text, turn.reply, turn.route)
     return state
 

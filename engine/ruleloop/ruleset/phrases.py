@@ -11,6 +11,7 @@ SAYS = {
     "not_understood": {"en": "I didn't get that.", "zh": "抱歉，我没听明白。"},
     "yes_or_no": {"en": "Please answer yes or no.", "zh": "请回答“是”或“否”。"},
     "which": {"en": "Which one do you mean?", "zh": "请问您指的是哪一个？"},
+    "what_time": {"en": "I need a time of day too, such as 3pm.", "zh": "还需要具体时间，例如下午三点。"},
     "hand_over": {"en": "Let me pass you to a person who can help.", "zh": "我为您转接人工客服。"},
     "blocked": {"en": "Sorry, I can't help with that.", "zh": "抱歉，我无法处理这个请求。"},
     "slow_down": {"en": "Please try again later.", "zh": "请稍后再试。"},
@@ -25,6 +26,8 @@ SAYS = {
 HEARS = {
     "yes": (
         *("yes", "y", "yeah", "yep", "yes please", "ok", "okay", "sure", "confirm", "confirmed", "go ahead"),
+        *("yes, please", "yes, thanks", "ok, thanks", "yes, go ahead", "sure, go ahead", "please do"),
+        *("嗯", "嗯嗯", "好啊", "可以的", "没问题", "好的,谢谢"),
         *("是", "是的", "对", "对的", "好", "好的", "可以", "行", "确认", "确定", "同意"),
     ),
     "no": (

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -23,6 +23,7 @@ from ruleloop.text import TermMatcher, bare, fold, language_of
 _CANDIDATES = 10
 # Out of the blue, 15号 may be a size or a bus. As the answer to "which day?" it is the 15th.
 _DAY_ALONE = re.compile(r"^\s*([\d一二三四五六七八九十]{1,3}) ?[号號]\W*$")
+_DAY_AND_NIGHT = timedelta(hours=30)
 _MOMENTS = ("date", "datetime")
 _DATE_ALONE = re.compile(r"\s*\d+(?:\D\d+){2}\D?\s*")
 
@@ -78,6 +79,22 @@ class Reader:
             text = _DAY_ALONE.sub(r"\1日", text)
             return only_moment(_meant(self._times(text), text), kind)
         return self._fitted(only_number(text), field.type)
+
+    def day_alone(self, text: str) -> list[str] | None:
+        """The words and the date of the one day that a text names, if it names no time on the clock."""
+        text = _DAY_ALONE.sub(r"\1日", text)
+        meant = _meant(self._times(text), text)
+        day = None if only_moment(meant, "datetime") else only_moment(meant, "date")
+        return [meant[-1]["text"], day.isoformat()] if day else None
+
+    def on_day(self, words: str, day: str, text: str) -> Any:
+        """The time that a text names, on that day. The day's words come first: they may tell morning from evening."""
+        meant, midnight = _meant(self._times(text), text), datetime.fromisoformat(day)
+        for said in (words, day) if len(meant) == 1 else ():
+            together = self._times(f"{said} {meant[0]['text']}")
+            if len(together) == 1 and midnight <= together[0]["start"].replace(tzinfo=None) < midnight + _DAY_AND_NIGHT:
+                return only_moment(together, "datetime")
+        return None
 
     def _exactly(self, text: str, type_: Type) -> Any:
         """A user who names only a day has not chosen midnight."""

@@ -13,6 +13,7 @@ from ruleloop.runtime.context import TRUST, Context
 from ruleloop.runtime.cursor import CANDIDATES
 from ruleloop.runtime.endings import Ending, escalation
 from ruleloop.runtime.entries import Change
+from ruleloop.runtime.hearing import drop_day, keep_day
 from ruleloop.runtime.routing import choose_route
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import say_phrase
@@ -115,9 +116,11 @@ def _take_answer(context: Context) -> None:
         context.write_through(field, answer, "user")
     if context.setter(field) or field not in scene.rules.fields:
         task.question = None
+        drop_day(context, field)
     elif task.misfits < MISFITS:
         task.misfits += 1
-        say_phrase(context, "which" if field in heard.found else "not_understood")
+        misfit = "which" if field in heard.found else "not_understood"
+        say_phrase(context, "what_time" if keep_day(context, field) else misfit)
     else:
         task.stop = escalation("missing", f"The user's answers gave no value for {field}.", field)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from datetime import datetime
 
 from msgspec import Raw
@@ -11,15 +10,18 @@ from ruleloop.language import overlaps
 from ruleloop.ruleset.model import Field, Ruleset
 from ruleloop.runtime.answers import Reader
 from ruleloop.runtime.codec import NULL, decode, encode
+from ruleloop.runtime.context import Context
 from ruleloop.runtime.entries import Heard
 from ruleloop.runtime.options import read_option
 from ruleloop.runtime.plan import plan_of
 from ruleloop.runtime.scene import hide
-from ruleloop.runtime.state import Question, State
+from ruleloop.runtime.state import EMPTY, Cell, Question, State
 from ruleloop.runtime.vault import starred
 from ruleloop.text import bare, language_of
+from ruleloop.unicode import normalize
 
 _WORD_CHARACTERS = 200
+_DAY = "#day "
 
 
 def hear(rules: Ruleset, state: State, text: str, now: datetime) -> Heard:
@@ -37,8 +39,11 @@ def hear(rules: Ruleset, state: State, text: str, now: datetime) -> Heard:
     question = task.question if (task := state.asking) else None
     word = _word(rules, text) if question or state.session.offering else None
     answer, interrupts = NULL, None
-    if question and (asked := rules.fields.get(question.field or "")):
+    if task and question and (asked := rules.fields.get(question.field or "")):
         answer = _answer(asked, question, found, scan.text, word, reader)
+        if (day := state.cell(task.key, _DAY + asked.name)) and day.value:
+            words, date = day.value
+            answer = encode(reader.on_day(words, date, scan.text) or decode(answer))
         if overlaps((asked.name,), rules.masked):
             if word == "cancel" or _calls_for_interrupt(rules, text):
                 answer = NULL  # Or else "human" would be starred wherever it is said from now on.
@@ -47,9 +52,24 @@ def hear(rules: Ruleset, state: State, text: str, now: datetime) -> Heard:
             interrupts, shown = shown, "*" * len(shown)
     shown = state.vault.star(shown)
     language = language_of(scan.text)
-    heard = Heard(unicodedata.normalize("NFC", shown), shown != text, scan.tags, None, language, word, found, answer)
+    heard = Heard(normalize("NFC", shown), shown != text, scan.tags, None, language, word, found, answer)
     heard.unstored = interrupts or heard.text
     return heard
+
+
+def keep_day(context: Context, name: str) -> bool:
+    """Returns whether the answer for a `datetime` was only a day. The next answer may then give just the time."""
+    scene = context.scene
+    if scene.rules.fields[name].type.kind != "datetime":
+        return False
+    if day := Reader(scene.rules, scene.now).day_alone(scene.opening.heard.text):
+        scene.state.put(context.task.key, _DAY + name, Cell.of(day))
+    return bool(day)
+
+
+def drop_day(context: Context, name: str) -> None:
+    if context.scene.state.cell(context.task.key, _DAY + name):
+        context.scene.state.put(context.task.key, _DAY + name, EMPTY)
 
 
 def _answer(

@@ -17,7 +17,8 @@ def add_exchange(rules: Ruleset, session: Session, text: str, reply: str, route:
     """What rolls out is quoted in brief, unless its route could see a field that others may not."""
     if not (text or reply):
         return
-    recent = (*session.recent, Exchanged(session.turns, clip(text, _WHOLE_TOKENS), clip(reply, _WHOLE_TOKENS), route))
+    said = clip(text, _WHOLE_TOKENS), clip(reply, _WHOLE_TOKENS)
+    recent = (*session.recent, Exchanged(session.turns, *said, routes_of_turn(session, route)))
     rolled = max(0, len(recent) - rules.history.turns)
     plan = plan_of(rules)
 
@@ -28,9 +29,14 @@ def add_exchange(rules: Ruleset, session: Session, text: str, reply: str, route:
     quoted = (
         f"user: {quote(old.text)}\nagent: {quote(old.reply)}"
         for old in recent[:rolled]
-        if may_see(plan, None, old.route)
+        if may_see(plan, None, old.routes)
     )
     session.recent, session.older = recent[rolled:], (*session.older, *quoted)[-_QUOTED_EXCHANGES:]
+
+
+def routes_of_turn(session: Session, route: str | None) -> tuple[str, ...]:
+    """A turn reports one route, but others may have spoken before it. "" stands for none."""
+    return tuple(dict.fromkeys((route or "", *session.discreet)))
 
 
 def clear_history(session: Session) -> None:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from msgspec import Raw
 
 from ruleloop.language import Misfit, overlaps
+from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.codec import decode
 from ruleloop.runtime.facts import Fact, owner_of, removing, slot, writing
-from ruleloop.runtime.scene import Scene
+from ruleloop.runtime.scene import Scene, hide
 from ruleloop.runtime.state import EMPTY, TURN_SCOPE, Cell
+from ruleloop.runtime.vault import Vault
 
 
 def recall(scene: Scene, name: str, per: Raw) -> Cell:
@@ -23,6 +27,15 @@ def recall(scene: Scene, name: str, per: Raw) -> Cell:
         except Misfit:  # It was remembered under another type.
             scene.recalled[key] = EMPTY
     return scene.recalled[key]
+
+
+def hide_remembered(rules: Ruleset, vault: Vault, facts: Iterable[Fact], text: str) -> None:
+    """A masked fact joins a session's vault before a text that repeats it is heard."""
+    for fact in facts:
+        own, value = Vault(), decode(fact.json)
+        hide(rules, own, fact.field, value)
+        if own.star(text) != text:
+            hide(rules, vault, fact.field, value)
 
 
 def remembered(scene: Scene, name: str, per: Raw) -> Cell:

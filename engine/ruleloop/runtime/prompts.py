@@ -64,14 +64,15 @@ def gather(
     parts += (
         Part("exchange", f"turn {each.turn}", screened(each.text), screened(each.reply))
         for each in reversed(session.recent)
-        if each.turn < before and may_see(scene.plan, route, each.route)
+        if each.turn < before and may_see(scene.plan, route, each.routes)
     )
     return parts + [Part(kind, label, clip(text, largest)) for kind, label, text in values if kind == "retrieved"]
 
 
-def may_see(plan: Plan, route: str | None, other: str | None) -> bool:
-    """Whether a route may be shown what was said in another."""
-    return plan.restricted_within(other).isdisjoint(field.name for field in plan.hidden_from(route))
+def may_see(plan: Plan, route: str | None, others: Iterable[str]) -> bool:
+    """Whether a route may be shown what was said in others."""
+    hidden = {field.name for field in plan.hidden_from(route)}
+    return all(hidden.isdisjoint(plan.restricted_within(other)) for other in others)
 
 
 def without(hidden: Iterable[Field], text: str) -> str:

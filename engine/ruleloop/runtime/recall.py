@@ -7,14 +7,16 @@ from __future__ import annotations
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from ruleloop.actions import Call
 from ruleloop.ruleset.steps import MEMORY
 from ruleloop.runtime.codec import digest_value
 from ruleloop.runtime.entries import Opening, Reading, Turn
+from ruleloop.runtime.history import routes_of_turn
 from ruleloop.runtime.libraries import Passage
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.prompts import may_see, without
@@ -41,9 +43,9 @@ async def recall(
     start, end = during or (0, now + 1)
     start, end = max(start, now - scene.rules.recall), min(end, now + 1)
     tasks: list[_Task] = []
+    is_visible = partial(may_see, scene.plan, route)
     for session in await _sessions(scene, outside, start):
-        tasks += await asyncio.to_thread(_tasks, await outside.store.journal(session), start, end)
-    tasks = [task for task in tasks if all(may_see(scene.plan, route, turn.route) for _, turn in task)]
+        tasks += await asyncio.to_thread(_tasks, await outside.store.journal(session), start, end, is_visible)
     tasks.sort(key=lambda task: task[0][0].now)
     tasks.reverse()
     ranks = {rank.pop("position"): rank for rank in await _rank(scene, outside, query, tasks, call)}
@@ -78,16 +80,21 @@ async def _sessions(scene: Scene, outside: Outside, start: float) -> list[str]:
     return [each.session for each in reversed(summaries) if each.ruleset == scene.rules.name and each.updated >= since]
 
 
-def _tasks(records: Sequence[Record], start: float, end: float) -> list[_Task]:
+def _tasks(
+    records: Sequence[Record], start: float, end: float, is_visible: Callable[[Sequence[str]], bool]
+) -> list[_Task]:
     """A task that recalled is left out: it only repeats others, which may have been cleared since."""
     tasks: defaultdict[str | None, _Task] = defaultdict(list)
-    echoes = set()
+    left_out = set()
     for recording, turn in recorded_history(records):
         if any(isinstance(entry, Reading) and entry.key.startswith(f"{MEMORY}?") for entry in recording.entries):
-            echoes.add(turn.task)
+            left_out.add(turn.task)
+        session = recording.after and recording.after.session
+        if not (session and is_visible(routes_of_turn(session, turn.route))):
+            left_out.add(turn.task)
         if start <= recording.opening.now < end:
             tasks[turn.task].append((recording.opening, turn))
-    return [turns for task, turns in tasks.items() if task and task not in echoes]
+    return [turns for task, turns in tasks.items() if task and task not in left_out]
 
 
 def _passage(task: _Task, scene: Scene, route: str) -> Passage:

@@ -9,7 +9,6 @@ from decimal import Decimal
 from itertools import product
 from math import prod
 from typing import Any
-from unicodedata import normalize
 
 from ruleloop.actions import Call
 from ruleloop.language import BOOLEAN, DATE, DATETIME, NUMBER, EvaluationError, Misfit, Template, Unknown, fit, to_text
@@ -24,6 +23,7 @@ from ruleloop.runtime.recall import RECALLED, Period, recall
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.stops import checkpoint
 from ruleloop.text import Pattern
+from ruleloop.unicode import normalize
 
 _PASSAGES = 5
 _READINGS = 256

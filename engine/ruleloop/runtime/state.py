@@ -138,7 +138,7 @@ class Exchanged(Struct, frozen=True, array_like=True):
     turn: int
     text: str
     reply: str
-    route: str | None
+    routes: tuple[str, ...]
 
 
 class Session(Struct, omit_defaults=True):
@@ -146,6 +146,7 @@ class Session(Struct, omit_defaults=True):
 
     `skew` is how far the clock of its messages is from the real one. `asked` is the last record with a question.
     Only where a model may be shown them, it keeps `recent` exchanges, a `summary`, and `older` ones not yet in it.
+    `discreet` names the routes of the latest turn that see a field which others may not.
     """
 
     name: str = ""
@@ -166,6 +167,7 @@ class Session(Struct, omit_defaults=True):
     recent: tuple[Exchanged, ...] = ()
     older: tuple[str, ...] = ()
     summary: str = ""
+    discreet: tuple[str, ...] = ()
 
 
 class Progress(Struct, omit_defaults=True):

@@ -111,6 +111,8 @@ async def _follow_routes(context: Context) -> None:
     while True:
         if task.route is None:
             task.route = await _route(context)
+        if scene.plan.restricted_within(task.route):
+            scene.state.session.discreet += (task.route,)
         root = Cursor.at_root(context, HANDLERS, task.route)
         when = scene.rules.routes[task.route].when
         handed_to = None

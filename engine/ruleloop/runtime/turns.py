@@ -64,6 +64,7 @@ async def _receive(scene: Scene) -> None:
     if not session.claimed:
         session.user, session.claimed = opening.user, bool(opening.user) or opening.cause == "message"
     session.turns += 1
+    session.discreet = ()
     session.zone, session.skew = opening.zone or session.zone, opening.skew
     lapse(scene)
     if opening.cause != "message":

@@ -16,8 +16,10 @@ from ruleloop.runtime.events import Closed, Event, Watcher
 from ruleloop.runtime.facts import owner_of
 from ruleloop.runtime.journal import Journal
 from ruleloop.runtime.logs import log_watcher, warn
+from ruleloop.runtime.memory import hide_remembered
 from ruleloop.runtime.messages import Message, new_seed
 from ruleloop.runtime.outside import Outside
+from ruleloop.runtime.plan import plan_of
 from ruleloop.runtime.recordings import no_such_session
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.seam import LiveSeam
@@ -63,6 +65,9 @@ class Visit:
             await self._recover(later=queued or interrupted.cause == "event")
         if message.id and self._journal.number and (first := await self._first_answer(message.id, message)):
             return first
+        if message.text and self._rules.masked and plan_of(self._rules).remembered:
+            facts = await self._outside.shelf.facts(owner_of(message.user, self._session))
+            hide_remembered(self._rules, self._journal.state.vault, facts.values(), message.text)
         opening = message.opening(self._rules, self._journal.state)
         if await self._catch_up(opening.now, opening.skew):
             opening = message.opening(self._rules, self._journal.state)  # The open question may now be another.

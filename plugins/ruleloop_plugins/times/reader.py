@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ruleloop_plugins.times.calendars import Span, candidates, place
@@ -13,6 +13,7 @@ from ruleloop_plugins.times.phrases import FUTURE, PAST, UNREADABLE, Phrase, dat
 
 # How far the words that bear on a phrase are looked for. The bounds keep reading linear.
 _BESIDE, _SENTENCE = 32, 80
+_MOST_PIECES = 2_000
 _SENTENCE_END = re.compile(r"[!?;。\n]|\. ")
 _DAY_FIRST_ZONES = ("Europe/", "Africa/", "Australia/", "Pacific/Auckland", "Asia/Kolkata", "Asia/Singapore")
 _MONTH_FIRST_ZONES = ("America/", "US/")
@@ -33,7 +34,10 @@ class Reading(NamedTuple):
 
 def read(text: str, languages: tuple[str, ...], now: datetime) -> list[Reading]:
     reader = _Reader(text, now, patterns_for(languages), "english" in languages and bool(re.search("[a-z]", text)))
-    readings = list(reader.readings())
+    pieces = list(islice(reader.pieces(), _MOST_PIECES + 1))
+    # What lies close to the cut may be half of a time.
+    cut = pieces[-1].start - _SENTENCE if len(pieces) > _MOST_PIECES else len(text)
+    readings = [each for each in reader.readings(pieces) if each.end <= cut]
     # Beside another time, "now" is small talk.
     return [
         each for each in readings if each.span.grain != "second" or each.span.start != now.replace(microsecond=0)
@@ -47,8 +51,8 @@ class _Reader:
     patterns: Patterns
     in_english: bool
 
-    def readings(self) -> Iterator[Reading]:
-        mentions = self.completed(self.mentions())
+    def readings(self, pieces: list[Mention]) -> Iterator[Reading]:
+        mentions = self.completed(self.mentions(pieces))
         position = 0
         while position < len(mentions):
             first, second = mentions[position], mentions[position + 1 : position + 2]
@@ -111,9 +115,9 @@ class _Reader:
                 return Mention(*match.span(), phrase, phrase)
         return None
 
-    def mentions(self) -> list[Mention]:
+    def mentions(self, pieces: list[Mention]) -> list[Mention]:
         mentions: list[Mention] = []
-        for piece in self.pieces():
+        for piece in pieces:
             if mentions and (phrase := self.joined(mentions[-1], piece)):
                 mentions[-1] = mentions[-1]._replace(end=piece.end, phrase=phrase)
             else:

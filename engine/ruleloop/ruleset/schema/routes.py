@@ -101,6 +101,7 @@ PHRASES = record(
         "not_understood": (WORDING, "Said when an answer doesn't fit the question."),
         "yes_or_no": (WORDING, "Said when the answer to a confirmation is unclear."),
         "which": (WORDING, "Said when a message holds several values for one field."),
+        "what_time": (WORDING, "Said when the answer for a datetime names only a day."),
         "hand_over": (WORDING, "Said when a task escalates."),
         "blocked": (WORDING, "Said when a filter without a reply blocks."),
         "slow_down": (WORDING, "Said when a breaker blocks."),
