@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from heapq import merge
 from typing import Any
 
 import ruleloop
@@ -25,7 +24,7 @@ class RulesRouter:
     async def route(self, request: ruleloop.RouteRequest) -> ruleloop.RouteChoice | None:
         # Reversed, so that each route keeps the keyword that comes first in the message.
         heard = dict(self._keywords[index] for index, _, _ in reversed(self._matcher.find(request.text)))
-        for rank in merge(sorted(heard), self._only_when):
+        for rank in sorted([*heard, *self._only_when]):
             if request.allows(self._names[rank]):
                 why = f'the message has the keyword "{heard[rank]}"' if rank in heard else "it has only a `when`"
                 return ruleloop.RouteChoice(self._names[rank], why=why)

@@ -22,10 +22,12 @@ NULL = Raw(b"null")
 
 
 def encode(value: Any) -> Raw:
-    return Raw(_encode(_tagged(value)))
+    return Raw(_encode(value if type(value) in _SCALARS else _tagged(value)))
 
 
 def decode(data: Raw | bytes) -> Any:
+    if data is NULL:
+        return None
     value = _decode(data)
     return _untagged(value) if b'{"$":' in bytes(data) else value
 
@@ -54,8 +56,8 @@ def _tagged(value: Any) -> Any:
     if isinstance(value, dict):
         entries = {key: item if type(item) in _SCALARS else _tagged(item) for key, item in value.items()}
         return {"$": ["object", list(entries.items())]} if "$" in entries else entries
-    if isinstance(value, list | tuple):
-        return [_tagged(item) for item in value]
+    if isinstance(value, (list, tuple)):
+        return [item if type(item) in _SCALARS else _tagged(item) for item in value]
     if isinstance(value, datetime):
         return {"$": ["datetime", value.isoformat(), getattr(value.tzinfo, "key", None)]}
     if isinstance(value, date):

@@ -177,13 +177,13 @@ class _Versioned(Struct):
     v: int
 
 
+_CURRENT = f'{{"v":{FORMAT},'
 _decode_commit = json.Decoder(Commit).decode
 
 
 def read_commit(record: Record) -> Commit:
     try:
-        version = json.decode(record.body, type=_Versioned).v
-        if version > FORMAT:
+        if not record.body.startswith(_CURRENT) and (version := json.decode(record.body, type=_Versioned).v) > FORMAT:
             raise StoreError(
                 f"This session has format {version}, from a newer ruleloop. This one reads up to format {FORMAT}: "
                 "upgrade ruleloop to open it."

@@ -19,7 +19,7 @@ from ruleloop.diagnostics import closest
 from ruleloop.errors import MessageError
 from ruleloop.language import ANY, DATETIME, Misfit, fit, overlaps
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime.codec import digest_value, encode
+from ruleloop.runtime.codec import NULL, digest_value, encode
 from ruleloop.runtime.entries import Heard, Opening
 from ruleloop.runtime.hearing import hear
 from ruleloop.runtime.plan import plan_of
@@ -50,7 +50,7 @@ class Message:
         zone = zone_of(rules, state, self.zone)
         try:
             fields = _caller_fields(rules, self.fields, zone)
-            data = fit(self.data, ANY, zone, "data")
+            data = None if self.data is None else fit(self.data, ANY, zone, "data")
         except Misfit as error:
             raise MessageError(str(error)) from None
         for path, value in fields.items():
@@ -69,10 +69,10 @@ class Message:
             user=self.user,
             address=self.address,
             zone=self.zone,
-            fields=encode(fields or None),
+            fields=encode(fields) if fields else NULL,
             heard=Heard() if self.text is None else hear(rules, state, self.text, moment),
             name=self.event,
-            data=encode(data),
+            data=NULL if data is None else encode(data),
         )
 
     def time(self, usual_zone: ZoneInfo) -> datetime:
@@ -94,7 +94,7 @@ class Message:
         spans = [list(stars.span()) for stars in re.finditer(r"\*+", shown)] if opening.heard.withheld else []
         if opening.heard.withheld and len(shown) != len(text):
             spans = [[0, len(text)]]
-        masked = sorted(key for key in map(str, self.fields) if rules.masked and overlaps((key,), rules.masked))
+        masked = sorted(key for key in map(str, self.fields) if overlaps((key,), rules.masked)) if rules.masked else []
         return self._digest(spans, masked)
 
     def has_digest(self, digest: str) -> bool:
@@ -126,11 +126,11 @@ def read_message(sent: Mapping[str, Any], ruleset: str = "") -> Message:
     text, event, fields = sent.get("text"), read_name(sent.get("event"), "event"), sent.get("fields")
     if (text is None) == (event is None):
         raise MessageError('A message needs either "text" or "event".')
-    if not isinstance(text, str | None):
+    if not (text is None or isinstance(text, str)):
         raise MessageError('"text" must be text, in quotes.')
     if text and len(text) > limits.MESSAGE_CHARACTERS:
         raise MessageError(f"The text has {len(text):,} characters, and the limit is {limits.MESSAGE_CHARACTERS:,}.")
-    if not isinstance(fields, Mapping | None):
+    if not (fields is None or isinstance(fields, Mapping)):
         raise MessageError('"fields" must be an object of names and values.')
     user, message_id = read_name(sent.get("user"), "user"), read_name(sent.get("id"), "id")
     session = read_name(sent.get("session"), "session")
@@ -150,8 +150,8 @@ def read_message(sent: Mapping[str, Any], ruleset: str = "") -> Message:
 
 def read_name(value: object, what: str) -> str | None:
     """An id of some kind. Chat platforms often send numbers."""
-    if value is None:
-        return None
+    if value is None or (type(value) is str and value.isprintable() and 0 < len(value) <= NAME_CHARACTERS):
+        return value
     name = str(value) if isinstance(value, str | UUID) or (type(value) is int and abs(value) < 10**100) else ""
     if not 0 < len(name) <= NAME_CHARACTERS or "\0" in name or well_formed(name) != name:
         raise MessageError(f'"{what}" must be a text of 1 to {NAME_CHARACTERS} characters, or a whole number.')

@@ -229,7 +229,10 @@ class State:
     @property
     def asking(self) -> Task | None:
         """The task whose question is open. There is at most one."""
-        return next((task for task in self.tasks.values() if task.status == "asking"), None)
+        for task in self.tasks.values():
+            if task.status == "asking":
+                return task
+        return None
 
     def cell(self, scope: str, name: str) -> Cell | None:
         cells = self.scopes.get(scope)

@@ -97,7 +97,9 @@ async def _judged(scene: Scene, heard: Heard) -> Heard:
 
 async def _work(scene: Scene) -> None:
     tasks = scene.state.tasks
-    while task := next((task for task in tasks.values() if task.status == "ready" and not task.paused), None):
+    while tasks and (
+        task := next((each for each in tasks.values() if each.status == "ready" and not each.paused), None)
+    ):
         await work(scene, task)
 
 

@@ -13,6 +13,8 @@ from ruleloop.runtime.state import EMPTY, SESSION_SCOPE, Cell, State, Unsettled
 
 def next_due(state: State, idle: float) -> float | None:
     """When the session next has work to do unprompted, on its own clock."""
+    if not state.tasks:
+        return None
     tasks = [task for task in state.tasks.values() if not task.paused]
     times = [alarm.until for task in tasks for alarm in task.alarms if alarm.until is not None]
     asking = state.asking

@@ -8,6 +8,9 @@ from unicodedata import normalize
 
 from ruleloop.text.folding import fold
 
+# A short look rules most positions out. No term is as long as the far one.
+_REACHES = (8, 2000)
+
 
 class Beginnings:
     def __init__(self, terms: Iterable[str]) -> None:
@@ -15,7 +18,7 @@ class Beginnings:
 
     def settled(self, text: str, start: int = 0) -> int:
         """The first position, from `start` on, at which a term may yet be found."""
-        while start < len(text) and not self._may_begin(text[start:]):
+        while start < len(text) and not all(self._may_begin(text[start : start + reach]) for reach in _REACHES):
             start += 1
         return start
 

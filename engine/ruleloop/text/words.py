@@ -49,10 +49,9 @@ def bare(text: str) -> str:
 
 def language_of(text: str) -> Literal["zh", "en"] | None:
     """The language to answer in, or None if the text doesn't tell, as a number, a code or an address doesn't."""
-    folded = fold(text)
-    chinese = len(_HAN.findall(folded))
-    english = sum(1 for token in _TOKEN.findall(folded) if _ENGLISH_WORD.fullmatch(token))
+    folded = text.lower() if text.isascii() else fold(text)
+    english = filter(_ENGLISH_WORD.fullmatch, _TOKEN.findall(folded))
+    if folded.isascii() or not (chinese := len(_HAN.findall(folded))):
+        return "en" if any(english) else None
     # Chinese borrows English names far more often than English borrows Chinese ones.
-    if chinese and chinese * 1.5 >= english:
-        return "zh"
-    return "en" if english else None
+    return "zh" if chinese * 1.5 >= len(list(english)) else "en"

@@ -21,6 +21,7 @@ _SIGNAL_SECONDS = 0.001
 _TICKET = "session = ? AND ticket = ? AND holder = ?"
 _APPEND = f"INSERT OR REPLACE INTO journal SELECT ?, ?, session, ?, ?, ?, ?, ? FROM leases WHERE {_TICKET}"
 _SUMMARISE = "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_TAKE_IF_FREE = "INSERT INTO leases SELECT ?1, ?2, ?3, ?4 WHERE NOT EXISTS (SELECT 1 FROM leases WHERE session = ?1)"
 
 
 class Line:
@@ -145,13 +146,16 @@ class SqliteLease:
             self._door.release()
 
     def _take_ticket(self, db: sqlite3.Connection, signal: str | None) -> bool:
-        (last,) = db.execute("SELECT max(ticket) FROM leases WHERE session = ?", (self._session,)).fetchone()
         # Never a number used before, so that giving up an old ticket cannot drop a new one.
-        self._ticket = (self._session, max(time.time_ns(), (last or 0) + 1), self._line.holder.name)
-        db.execute("INSERT INTO leases VALUES (?, ?, ?, ?)", (*self._ticket, signal))
+        self._ticket = (self._session, time.time_ns(), self._line.holder.name)
+        first = bool(db.execute(_TAKE_IF_FREE, (*self._ticket, signal)).rowcount)
+        if not first:
+            (last,) = db.execute("SELECT max(ticket) FROM leases WHERE session = ?", (self._session,)).fetchone()
+            self._ticket = (self._session, max(self._ticket[1], last + 1), self._line.holder.name)
+            db.execute("INSERT INTO leases VALUES (?, ?, ?, ?)", (*self._ticket, signal))
         self._load(db)
         self.arrived_after = self.records[-1].number if self.records else 0
-        return last is None
+        return first
 
     def _drop_ticket(self, db: sqlite3.Connection) -> None:
         db.execute(f"DELETE FROM leases WHERE {_TICKET}", self._ticket)

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from ruleloop.diagnostics import Problem, ProblemError
 from ruleloop.errors import RuleloopError
+from ruleloop.language import to_plain
 from ruleloop.routers import RouteRequest, RouterFactory, RouteSummary
 from ruleloop.ruleset.compiling.context import Context
 from ruleloop.ruleset.compiling.models import chat_model, embedding_model
@@ -40,7 +41,7 @@ def compile_link(
     *,
     is_last: bool,
 ) -> Link:
-    options = {} if node is None else dict(node.plain())
+    options = {} if node is None else dict(to_plain(node.plain()))
     known = [(model.name, model.provider, model.model) for model in models.values()]
     fingerprint = sha256(repr((build.name, routes, options, known)).encode()).hexdigest()[:16]
     cache, timeout = (_seconds(key, options.pop(key)) if key in options else None for key in ("cache", "timeout"))
