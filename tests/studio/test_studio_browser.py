@@ -125,6 +125,20 @@ def test_side_effects_happen_only_once_turned_on(page, studio, bank):
     assert [json.loads(request.body) for request in bank.requests] == [{"order_id": "A1002"}]
 
 
+def test_remote_models_are_off_until_turned_on(page, studio, bank):
+    model = f"models:\n  m: {{provider: openai, model: x, config: {{base_url: '{bank.url}'}}}}\n"
+    studio.replace("routes:\n", f"{model}routes:\n  - {{name: poem, keywords: poem, do: [generate: Rhyme.]}}\n")
+    page.goto(f"{studio.link}#try")
+    say(page, "poem")
+    expect(report(page, "Explanation")).to_contain_text("Remote models are off")
+    assert not bank.requests
+    press(page, "Chat settings")
+    page.get_by_label("Ask the remote models").check()
+    expect(page.get_by_text("Real models")).to_be_visible()
+    say(page, "poem")
+    assert bank.requests
+
+
 def test_a_chat_runs_again_under_the_draft_and_skips_waits(page, studio):
     page.goto(f"{studio.link}#try")
     say(page, "my card is 4111222233334444")
@@ -188,6 +202,15 @@ def test_rules_in_yaml_are_added_marked_removed_and_undone(page, studio):
     assert studio.text() == before.replace("      # Agreed", f"{added}      # Agreed")
 
 
+def test_a_search_leaves_no_hidden_rule_to_be_removed(page, studio):
+    page.goto(f"{studio.link}#tables?name=postage")
+    page.get_by_label("Find a rule").fill("abroad")
+    press(page, "Remove the rule")
+    expect(page.get_by_label("Remove the rule")).to_be_disabled()
+    [change] = studio.ask("changes")
+    assert [line[:7] for line in change["lines"] if line[0] == "-"] == ["-abroad"]
+
+
 def test_an_excel_table_is_shown_and_reloaded(page, studio):
     book = studio.folder / "postage.xlsx"
     book.write_bytes(workbook(["when weight", "then fee"], ["< 2", 6.5]))
@@ -244,6 +267,26 @@ def test_forms_change_only_what_was_typed(page, studio):
     ):
         before = before.replace(old, new)
     assert studio.text() == before
+
+
+@pytest.mark.parametrize("is_refused_first", [False, True])
+def test_a_refused_entry_is_not_dropped_in_silence(page, studio, is_refused_first):
+    page.goto(f"{studio.link}#edit?show=breakers+abuse")
+    page.get_by_label("threshold").fill("many")
+    if is_refused_first:
+        page.keyboard.press("Tab")
+        expect(page.locator(".problem")).to_be_visible()
+    go(page, "Tables")
+    expect(page.locator(".toast")).to_contain_text('threshold: "many" is not a whole number')
+
+
+def test_the_editors_undo_leaves_what_another_program_saved(page, studio):
+    page.goto(f"{studio.link}#edit?file=ruleset.yaml&line=1")
+    expect(page.get_by_label("ruleset.yaml")).to_be_focused()
+    studio.replace("# Refunds", "# Theirs")
+    expect(page.locator(".cm-line").first).to_contain_text("# Theirs")
+    page.keyboard.press("Control+z")
+    expect(page.locator(".cm-line").first).to_contain_text("# Theirs")
 
 
 def test_yaml_has_its_diagnostics_in_place(page, studio):

@@ -12,8 +12,11 @@ from ruleloop.files import Stored
 from ruleloop.ruleset.document import read_document
 from ruleloop.ruleset.report import Report
 from ruleloop.studio.editing.csv_text import CsvText
+from ruleloop.studio.editing.folding import near_item
 from ruleloop.studio.editing.lines import from_editor
-from ruleloop.studio.editing.values import Bare, shown, typed
+from ruleloop.studio.editing.parts import read_parts
+from ruleloop.studio.editing.revising import revise
+from ruleloop.studio.editing.values import Bare, in_lines, inline, shown, typed
 from ruleloop.studio.editing.yaml_text import insert, put, remove, swap
 
 YAML_EDITS = [
@@ -32,7 +35,12 @@ YAML_EDITS = [
         "a: >- # why\n  x < 14\n  AND y\n\nb: 1\n",
     ),
     ("a: x < 7\n  AND y\n", put, (["a"], "x < 7 AND z"), "a: x < 7\n  AND z\n"),
-    ("a: | # why\n  one\nb: 1\n", put, (["a"], "two"), "a: two  # why\nb: 1\n"),
+    ("a: | # why\n  one\nb: 1\n", put, (["a"], "two"), "a: | # why\n  two\nb: 1\n"),
+    ("a: |+\n  one\n\nb: 1\n", put, (["a"], "one\ntwo"), "a: |+\n  one\n  two\n\nb: 1\n"),
+    ("a:\n- x # c\n- y\n", revise, (["a"], ["x", "y"], ["x", "z"]), "a:\n- x # c\n- z\n"),
+    ("a: > # c\n  one\nb: 1\n", put, (["a"], "one\ntwo"), "a: > # c\n  one\n\n  two\nb: 1\n"),
+    ("a:\n- x # c\n- y\n", revise, (["a"], ["x", "y"], ["w", "x", "y"]), "a:\n- w\n- x # c\n- y\n"),
+    ("a:\n  b: 1 # c\n  d: x\n", revise, (["a"], {"b": Bare("1"), "d": "x"}, {"b": "1"}), 'a:\n  b: "1" # c\n'),
     ("a:\n  b: 1  # note\n# end", put, (["a", "c", "d"], "x"), "a:\n  b: 1  # note\n  c:\n    d: x\n# end"),
     ("- name: r\n  do: [x]\n", insert, (["r", "examples"], "hi"), "- name: r\n  examples:\n    - hi\n  do: [x]\n"),
     ("a: [x,\n    y]  # note\n", insert, (["a"], "退款"), "a: [x,\n    y, 退款]  # note\n"),
@@ -80,12 +88,55 @@ def test_the_loader_reads_back_any_text(text, keywords, reply):
     report = Report(files)
     routes = read_document(files, "r.yaml", report)["routes"].plain()
     assert not report.diagnostics
-    assert routes == [{"name": "r", "keywords": ["a", text], "do": [{"reply": text}]}]
+    said = text.rstrip("\n") + "\n" if reply.startswith(">") else text
+    assert routes == [{"name": "r", "keywords": ["a", text], "do": [{"reply": said}]}]
+
+
+def test_a_value_that_would_take_comments_with_it_is_refused():
+    with pytest.raises(RuleloopError, match="in the YAML itself"):
+        put("a:\n  - x  # note\n  - y\n", ["a"], "z")
+    assert put("a: ['#1', b#]  # note\n", ["a"], "z") == "a: z  # note\n"
+
+
+VALUES = st.recursive(
+    st.sampled_from(["x", "y, z", "1", Bare("1")]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("pqr"), inner),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=200)
+@given(VALUES, VALUES, st.booleans())
+def test_any_value_is_revised_into_any_other(old, new, is_block):
+    text = "\n".join(in_lines({"a": old})) if is_block else f"a: {inline(old)}"
+    assert read_parts(revise(f"{text}\nb: 1\n", ["a"], old, new)).data == {"a": new, "b": "1"}
+
+
+@pytest.mark.parametrize("at", range(7))
+@pytest.mark.parametrize(
+    "fourth", ["- {when: d, then: 1}", "- *a", "- *elsewhere", "-\n        when: d\n        then: 1"]
+)
+def test_folding_a_long_list_changes_no_edit(at, fourth):
+    rules = ["- &a {when: a, then: 1}", *(f"# On {n}\n      - when: {n}\n        then: 1  # why" for n in "bcefgh")]
+    rules.insert(3, fourth)
+    text = "ruleloop: 1\nknowledge:\n  s:\n    rules:\n      - &elsewhere {when: s, then: 1}\n  t:\n    rules:\n"
+    text = (text + "".join(f"      {rule}\n" for rule in rules)).replace("\n", "\r\n")
+    files, path, seen = Stored({"r.yaml": text.encode()}), ["knowledge", "t", "rules"], []
+    items = read_document(files, "r.yaml", Report(files))["knowledge"]["t"]["rules"]
+    for change in (
+        lambda source, at: put(source, [*path, at, "when"], "z"),
+        lambda source, at: insert(source, path, {"when": "z"}, at + 1),
+        lambda source, at: remove(source, [*path, at]),
+        lambda source, at: seen.append(source) or swap(source, path, at),
+    ):
+        assert near_item(text, items, at, change) == change(text, at)
+    assert (len(seen[0].splitlines()) < len(text.splitlines())) == fourth.startswith("- {")
 
 
 @given(TEXTS | st.sampled_from(["12", "true", "2027-01-01", "", [Bare("1.10"), "x"], {"a": Bare("null")}, Bare("7")]))
 def test_a_cell_that_is_left_as_shown_keeps_its_value(value):
-    assert (typed(shown(value)), type(typed(shown(value)))) == (value, type(value))
+    kept = typed(shown(value).strip())
+    assert (kept, type(kept)) == (value, type(value))
 
 
 def test_the_editor_keeps_each_untouched_line_ending():
@@ -116,6 +167,11 @@ def test_csv_changes_only_the_cell_that_was_meant(cells, index, new):
     edited = CsvText.read(written.getvalue().encode(), "t.csv", ",", None).with_cell(2, index, new).encode()
     cells[index] = new
     assert list(csv.reader(io.StringIO(edited.decode(), newline=""))) == [["a", "b", "c"], cells]
+
+
+def test_a_csv_cell_keeps_its_own_line_endings():
+    before = b'a,b\r\nx,"one\r\ntwo"\r\n'
+    assert CsvText.read(before, "t.csv", ",", None).with_cell(2, 1, "one\ntwo").encode() == before
 
 
 def test_a_character_that_the_encoding_lacks_is_refused():

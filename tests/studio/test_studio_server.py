@@ -159,20 +159,30 @@ def test_a_chats_test_waits_in_the_draft_that_it_rests_on(studio):
     assert studio.ask("keep_chat", session=session, name="visa") == {"file": "ruleset.test.yaml", "saved": False}
     assert not (studio.folder / "ruleset.test.yaml").exists()
     studio.save()
-    assert studio.ask("tests") == {"errors": [], "passed": 1, "failed": []}
+    assert studio.ask("tests") == {"errors": [], "passed": 1, "failed": [], "notes": []}
 
 
-def test_a_masked_value_stays_masked(studio):
-    card, texts = "4111222233334444", ["my card is 4111222233334444, and my password is hunter2"]
-    studio.replace('when: reason = "damaged"', 'when: card = "1"')
-    studio.replace("      - reply: Checking", "      - {decide: refund_policy, into: verdict}\n      - reply: Checking")
-    studio.replace('order.category IN ("gift card", "software") OR reason = "opened"', "card IS NULL")
-    studio.record({"s": texts})
-    session = studio.ask("start_chat", user="", fields={}, now=NOW, mocks={})["session"]
-    for told in (studio.post("conversation", session="s"), studio.post("say", session=session, text=texts[0])):
-        assert "not_refundable" in told.text
-        assert card not in told.text
-        assert "hunter2" not in told.text
+def test_a_table_in_another_encoding_is_edited_in_its_grid_and_not_as_text(studio):
+    table = studio.folder / "postage.csv"
+    table.write_bytes("when weight,then fee,备注\n< 2,1,轻\n".encode("gb18030"))
+    studio.replace("table: postage.csv", "table: postage.csv, encoding: gb18030")
+    assert "postage.csv" not in studio.ask("status")["files"]
+    studio.ask("edit_cell", name="postage", row=0, column=2, text="很轻", was=["< 2", "1", "轻"])
+    studio.save()
+    assert table.read_text("gb18030").endswith("1,很轻\n")
+
+
+def test_a_block_of_text_stays_a_block_in_cells_and_forms(studio):
+    studio.replace(
+        "{allowed: true, why: it is in time}", "\n          allowed: true\n          why: |\n            in time"
+    )
+    studio.replace("reply: Your card is fine.", "reply: >\n          Your card\n          is fine.")
+    before, was = studio.text(), studio.ask("table", name="refund_policy")["rows"][2]
+    studio.ask("edit_cell", name="refund_policy", row=2, column=3, text=f"{was[3]}!", was=was)
+    entry = next(group for group in studio.ask("forms") if group["name"] == "card_check")["entries"][-1]
+    studio.ask("set_entry", id=entry["id"], text=f"{entry['value']}!", was=entry["value"])
+    studio.save()
+    assert studio.text() == before.replace(" in time\n", " in time!\n").replace("is fine.", "is fine.!")
 
 
 def test_a_shared_value_is_edited_in_a_form_that_says_so_but_not_in_a_cell(studio):

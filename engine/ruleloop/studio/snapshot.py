@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ruleloop.authoring.checks import find_warnings
 from ruleloop.authoring.locks import compile_for_review
-from ruleloop.diagnostics import Diagnostic, Place, RulesetError
+from ruleloop.diagnostics import Diagnostic, Place, ProblemError, RulesetError
 from ruleloop.errors import RuleloopError
 from ruleloop.files import Files, Folder, join
 from ruleloop.language import Scope
@@ -21,6 +22,8 @@ from ruleloop.ruleset.model import Ruleset
 from ruleloop.ruleset.report import Report
 
 Stamp = tuple[int, int, int] | None
+
+_TEXT_SUFFIXES = (".yaml", ".yml", ".txt", ".csv", ".tsv", ".tab")
 
 
 class Overlay(Files):
@@ -81,6 +84,16 @@ class Snapshot:
     def findings(self) -> list[Diagnostic]:
         """What `ruleloop check` says."""
         return list(find_warnings(self.rules)) if self.rules else self.errors
+
+    @cached_property
+    def text_files(self) -> list[str]:
+        """Those that the editor can hold. A table in another encoding is edited in its grid."""
+        files = {self.main}
+        for path in (self.tests, *(path for path in self.loaded_from if path.lower().endswith(_TEXT_SUFFIXES))):
+            with suppress(ProblemError):
+                self.files.text(path)
+                files.add(path)
+        return sorted(files, key=lambda path: (path != self.main, path != self.tests, path))
 
     @property
     def scope(self) -> Scope:

@@ -1,4 +1,4 @@
-"""A turn's explanation as data. It is made by replay, so a masked value stays masked."""
+"""A turn's explanation as data. A value that became masked at any time in the session is hidden all through it."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from ruleloop.authoring.replay import Replayed, replay_session, spell_call
 from ruleloop.authoring.story import tell_events
 from ruleloop.language import MASK, show, to_plain
 from ruleloop.registry import Registry
-from ruleloop.ruleset.steps import Confirm, Reply, Step
+from ruleloop.ruleset.steps import Confirm, Decide, Reply, Step, walk
 from ruleloop.runtime import events
-from ruleloop.runtime.vault import Vault
+from ruleloop.runtime.veils import Veil
 from ruleloop.stores import Store
 
 Fields = dict[str, tuple[Any, str]]
@@ -44,6 +44,9 @@ def tell_step(step: Step) -> dict[str, Any]:
 
 def _turn(replayed: Replayed, seen: Iterator[Fields]) -> dict[str, Any]:
     rules, opening, closing = replayed.rules, replayed.recording.opening, replayed.recording.closing
+    veil = Veil(rules, (replayed.recording.vault,))
+    ending = ("route", "reply", "status", "reason", "detail")
+    ended = {key: getattr(closing.turn, key) for key in ending} if closing else {"status": "running"}
     filters = {each.name: each.then for each in rules.input_filters.filters}
     routed = [event for event in replayed.events if isinstance(event, events.Routed)]
     has_no_route = (closing and closing.turn.reason == "no_route") or any(e.router == "fallback" for e in routed)
@@ -51,21 +54,16 @@ def _turn(replayed: Replayed, seen: Iterator[Fields]) -> dict[str, Any]:
         "cause": opening.cause,
         "name": opening.name,
         "at": datetime.fromtimestamp(opening.now, rules.zone).strftime("%Y-%m-%d %H:%M:%S"),
-        "text": opening.heard.text,
+        "text": veil.text(opening.heard.text),
         "filters": [{"name": tag, "then": filters.get(tag, "tag")} for tag in opening.heard.tags],
         "noRoute": bool(has_no_route and opening.heard.text),
-        "moments": _moments(replayed, seen),
+        "moments": _moments(replayed, seen, veil),
         "difference": replayed.difference,
-        "status": "running",
-        **(
-            {key: getattr(closing.turn, key) for key in ("route", "reply", "status", "reason", "detail")}
-            if closing
-            else {}
-        ),
+        **{key: veil.text(told) if told and key in ("reply", "detail") else told for key, told in ended.items()},
     }
 
 
-def _moments(replayed: Replayed, seen: Iterator[Fields]) -> list[dict[str, Any]]:
+def _moments(replayed: Replayed, seen: Iterator[Fields], veil: Veil) -> list[dict[str, Any]]:
     """Each step with what it did and the fields that it left, and between them whatever belongs to no step."""
     moments: list[dict[str, Any]] = []
     fields: Fields = {}
@@ -77,12 +75,12 @@ def _moments(replayed: Replayed, seen: Iterator[Fields]) -> list[dict[str, Any]]
                 step = {"kind": "step", "did": [], **tell_step(event.step)}
                 moments.append(step)
             case events.Routed():
-                step = None
-                moments.append({"kind": "routed", "route": event.route, "router": event.router, "why": event.why})
+                step, why = None, event.why and veil.text(event.why)
+                moments.append({"kind": "routed", "route": event.route, "router": event.router, "why": why})
             case events.Stopped():
                 step = None
             case _:
-                (step["did"] if step else moments).append(_deed(event, replayed))
+                (step["did"] if step else moments).append(_deed(event, veil))
                 if isinstance(event, events.Wrote):
                     fields = fields | {event.field: (event.new, event.source)}
         if step:
@@ -90,8 +88,8 @@ def _moments(replayed: Replayed, seen: Iterator[Fields]) -> list[dict[str, Any]]
     return moments
 
 
-def _deed(event: events.Event, replayed: Replayed) -> dict[str, Any]:
-    zone, vault = replayed.rules.zone, replayed.recording.vault or Vault()
+def _deed(event: events.Event, veil: Veil) -> dict[str, Any]:
+    zone = veil.rules.zone
     match event:
         case events.Tested():
             return {
@@ -108,22 +106,31 @@ def _deed(event: events.Event, replayed: Replayed) -> dict[str, Any]:
                 "status": decision.status,
                 "rules": decision.rules,
                 "missing": decision.missing,
-                "error": decision.error and vault.star(decision.error),
-                "value": show(vault.veil(decision.exact), zone),
+                "error": decision.error and veil.text(decision.error),
+                "value": show(_answer(event, veil), zone),
                 "verdicts": [
-                    {"rule": v.rule, "truth": v.truth, "why": vault.star(v.why)} for v in shown[: _VERDICTS * 2]
+                    {"rule": v.rule, "truth": v.truth, "why": veil.text(v.why)} for v in shown[: _VERDICTS * 2]
                 ],
                 "more": len(decision.verdicts) - len(shown[: _VERDICTS * 2]),
             }
         case events.Called(outcome=outcome):
-            result = vault.star(outcome.detail or "") if outcome.reason else show(outcome.value, zone)
+            result = (outcome.detail or "") if outcome.reason else show(outcome.value, zone)
             call = spell_call(event.tool, event.arguments)
             return {"kind": "called", "tool": event.tool, "call": call, "result": result, "failure": outcome.reason}
         case events.Wrote():
             return {"kind": "wrote", "field": event.field, "value": show(event.new, zone), "source": event.source}
         case events.Replied():
             return {"kind": "replied", "text": event.text}
-    return {"kind": "noted", "text": tell_events([event]).strip()}
+    return {"kind": "noted", "text": veil.text(tell_events([event]).strip())}
+
+
+def _answer(event: events.Decided, veil: Veil) -> Any:
+    """A table's value is as hidden as any field that it goes into."""
+    value = veil.value(event.decision.exact)
+    for step in (step for route in veil.rules.routes.values() for step in walk(route.do)):
+        if isinstance(step, Decide) and step.table == event.table:
+            value = veil.field(step.into, value)
+    return value
 
 
 def _fields(fields: Fields, replayed: Replayed) -> Iterator[dict[str, Any]]:
@@ -136,5 +143,5 @@ def _fields(fields: Fields, replayed: Replayed) -> Iterator[dict[str, Any]]:
     for name, (value, source) in flat.items():
         if value is not None:
             local = value.astimezone(zone).replace(tzinfo=None).isoformat() if isinstance(value, datetime) else value
-            fact = None if value == MASK else to_plain(local)
+            fact = None if isinstance(value, str) and MASK in value else to_plain(local)
             yield {"name": name, "value": show(value, zone), "source": source, "fact": fact}

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from ruleloop.errors import RuleloopError
 from ruleloop.sheets.delimited import separators_of
-from ruleloop.studio.editing.lines import newline_of
+from ruleloop.studio.editing.lines import for_editor, newline_of
 
 # These codecs would write a byte order mark of their own choosing.
 _BY_MARK = {"utf-8-sig": ("utf-8",), "utf-16": ("utf-16-be", "utf-16-le"), "utf-32": ("utf-32-be", "utf-32-le")}
@@ -50,6 +50,7 @@ class CsvText:
         cells = self._cells(body)
         cells += [""] * (index + 1 - len(cells))
         old = cells[index].lstrip(" ")
+        text = for_editor(text).replace("\n", newline_of(old)) if "\r" in old else text
         if old.startswith('"') or any(mark in text for mark in (self.separator, '"', "\r", "\n")):
             text = '"{}"'.format(text.replace('"', '""'))
         cells[index] = cells[index].removesuffix(old) + text

@@ -17,6 +17,10 @@ def rewritten(content: bytes, path: str, change: Callable[[str], str]) -> bytes:
     return (BOM_UTF8 if content.startswith(BOM_UTF8) else b"") + change(decode(content, path)).encode()
 
 
+def lines_of(text: str) -> list[str]:
+    return _LINE.findall(text)
+
+
 def newline_of(text: str) -> str:
     first = re.search(r"\r\n?|\n", text)
     return first[0] if first else "\n"
@@ -28,7 +32,7 @@ def for_editor(text: str) -> str:
 
 def from_editor(edited: str, original: str) -> str:
     """The lines above and below the change keep their own endings, even in a file that mixes them."""
-    old, new = _LINE.findall(original), _LINE.findall(for_editor(edited))
+    old, new = lines_of(original), lines_of(for_editor(edited))
     head, tail = common_ends([for_editor(line) for line in old], new)
     middle = "".join(new[head : len(new) - tail]).replace("\n", newline_of(original))
     return "".join([*old[:head], middle, *old[len(old) - tail :]])

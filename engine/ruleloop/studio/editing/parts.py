@@ -42,6 +42,14 @@ class Part:
         ]
         return names.index(step) if step in names else None
 
+    def comment_marks(self, text: str) -> int:
+        """How many # inside it belong to no scalar."""
+        if isinstance(self.data, str):
+            return 0
+        inner = [*self.keys, *self.items]
+        own = text.count("#", self.start, self.end) - sum(text.count("#", part.start, part.end) for part in inner)
+        return own + sum(part.comment_marks(text) for part in inner)
+
     def anchored(self, alias: Part) -> list[int] | None:
         """The positions that lead from here to what an alias stands for: the last of that name above it."""
         for at, item in reversed(list(enumerate(self.items))):

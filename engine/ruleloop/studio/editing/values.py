@@ -33,11 +33,19 @@ def value_of(node: Node) -> Any:
     return node.text if node.kind == "text" else Bare(node.text)
 
 
+def text_of(node: Node) -> str:
+    """Without the line break that ends a `|` or `>` block, which an edit puts back."""
+    return node.text.rstrip("\n") if node.spelling.startswith(("|", ">")) else node.text
+
+
+def shown_node(node: Node) -> str:
+    return shown(text_of(node) if node.kind == "text" else value_of(node))
+
+
 def shown(value: Any) -> str:
     """What `typed` reads back as this value: JSON where plain text would pass for something else."""
-    if isinstance(value, Bare) or (isinstance(value, str) and value and type(typed(value)) is str and value[0] != '"'):
-        return str(value)
-    return _json(value)
+    is_plain = isinstance(value, str) and value == value.strip() and value[:1] not in '"' and type(typed(value)) is str
+    return str(value) if is_plain else _json(value)
 
 
 def typed(text: str) -> Any:
@@ -59,10 +67,8 @@ def inline(value: Any, style: str = "", *, in_brackets: bool = False) -> str:
         return value
     if style == '"' or not value or _UNPRINTABLE.search(value):
         return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", _json(value))
-    is_risky = (_NEEDS_QUOTES_IN_BRACKETS.search if in_brackets else slipped_colon)(value) or _NEEDS_QUOTES.search(
-        value
-    )
-    if style != "'" and not is_risky and _looks_like_text(value):
+    is_misread = _NEEDS_QUOTES_IN_BRACKETS.search(value) if in_brackets else slipped_colon(value)
+    if style != "'" and not is_misread and not _NEEDS_QUOTES.search(value) and _looks_like_text(value):
         return str(value)
     return "'{}'".format(value.replace("'", "''")) if style == "'" or re.search(r'["\\]', value) else _json(value)
 
@@ -94,7 +100,7 @@ def _json(value: Any) -> str:
         return f"{{{', '.join(f'{_json(key)}: {_json(item)}' for key, item in value.items())}}}"
     if isinstance(value, list):
         return f"[{', '.join(map(_json, value))}]"
-    return value if isinstance(value, Bare) else json.dumps(value, ensure_ascii=False)
+    return str(value) if isinstance(value, Bare) else json.dumps(value, ensure_ascii=False)
 
 
 def _with_bare_words(value: Any) -> Any:

@@ -31,6 +31,11 @@ def put(text: str, path: Steps, value: Any) -> str:
         return trail.checked(
             [_with_key(text, trail.last, str(missing[0]), value)], lambda old: old | {missing[0]: value}
         )
+    old = trail.last
+    if old.comment_marks(text):
+        raise RuleloopError(_UNSAFE)
+    if old.style in ("|", ">") and type(value) is str:  # The page does not show the line break that ends a block.
+        value = value.rstrip("\n") + old.data[len(old.data.rstrip("\n")) :]
     return trail.checked(_replacements(text, trail, value), lambda _: value)
 
 
@@ -51,7 +56,7 @@ def insert(text: str, path: Steps, value: Any, index: int | None = None) -> str:
 
 
 def remove(text: str, path: Steps) -> str:
-    """Take an item out of a list, or a key out of a map. Comments on lines of their own stay."""
+    """Take an item out of a list, or a key out of a map. Comments on the lines around it stay."""
     trail = _trail(text, path[:-1])
     holder = trail.last
     if isinstance(holder.data, str):
@@ -133,6 +138,8 @@ def _replacements(text: str, trail: _Trail, value: Any) -> Iterator[str]:
     was_text = isinstance(old.data, str) and isinstance(value, str) and not isinstance(value, Bare)
     if was_text and "\n" in source:
         yield from (text[:start] + patched + text[old.end :] for patched in _patches(source, old.data, value))
+    if was_text and old.style in ("|", ">"):
+        yield from (text[:start] + block + text[old.end :] for block in _blocks(source, value))
     # Where a word grows into a sentence, the loader would take a comment close behind for a part that is cut off.
     may_look_cut = " " not in source and value != old.data and _CLOSE_COMMENT.match(text, old.end)
     style = old.style or ('"' if may_look_cut else "")
@@ -159,6 +166,14 @@ def _patches(source: str, old: str, new: str) -> Iterator[str]:
     if middle.replace("\n", "").isprintable() and len(visible) >= len("".join(old.split())) > 0:
         middle = middle.replace("\n", re.findall(r"\r?\n *", source)[-1])
         yield source[: in_source(head)] + middle + source[in_source(len(old) - tail) :]
+
+
+def _blocks(source: str, new: str) -> Iterator[str]:
+    """A `|` or `>` block with new lines under its old opening. After `>`, it takes an empty line to break one."""
+    opening = re.match(r"([^\r\n]*)\s*\n( +)", source)
+    if opening and new.replace("\n", "").isprintable():
+        lines = re.sub(r"\n+", r"\g<0>\n" if source[0] == ">" else r"\g<0>", new.rstrip("\n")).split("\n")
+        yield newline_of(source).join([opening[1], *(line and opening[2] + line for line in lines)])
 
 
 def _with_key(text: str, holder: Part, key: str, value: Any) -> str:

@@ -11,12 +11,11 @@ from ruleloop.errors import RuleloopError
 from ruleloop.language import compile_template
 from ruleloop.rules.tables import Verdict
 from ruleloop.ruleset.nodes import Node
-from ruleloop.studio.editing import yaml_text
-from ruleloop.studio.editing.values import shown, typed, value_of
+from ruleloop.studio.editing.revising import revise
+from ruleloop.studio.editing.values import shown_node, typed, value_of
+from ruleloop.studio.editing.yaml_text import Steps
 from ruleloop.studio.snapshot import Snapshot
 from ruleloop.studio.workspace import Workspace
-
-_SHARED = "This cell is shared with other places, by an anchor (&) or an alias (*). Change it in the YAML itself."
 
 
 class Column(NamedTuple):
@@ -82,20 +81,8 @@ class Grid(ABC):
     def put_otherwise(self, space: Workspace, column: int, text: str) -> None:
         if self.columns[column].role != "then":
             raise RuleloopError('"otherwise" has only a result.')
-        self.put_result(space, ["otherwise"], self.columns[column].key, text)
-
-    def put_result(self, space: Workspace, steps: yaml_text.Steps, key: str, text: str) -> None:
-        """An empty cell takes its key away."""
-        path = ["knowledge", self.name, *steps, *([key] if key else [])]
-        self.put_yaml(space, path, typed(text) if text else None)
-
-    def put_yaml(self, space: Workspace, path: yaml_text.Steps, value: Any) -> None:
-        def change(source: str) -> str:
-            if yaml_text.is_shared(source, path):
-                raise RuleloopError(_SHARED)
-            return yaml_text.remove(source, path) if value is None else yaml_text.put(source, path, value)
-
-        space.splice(self.node.file, change)
+        path, old = ["knowledge", self.name, "otherwise"], self.node.get("otherwise")
+        space.splice(self.node.file, lambda source: with_result(source, path, old, self.columns[column], text))
 
     def result_problems(self, text: str) -> Sequence[Problem]:
         return self.compiling(compile_template, typed(text))
@@ -111,4 +98,11 @@ class Grid(ABC):
 
 def result_cell(result: Node, column: Column) -> str:
     node = result.get(column.key) if column.key else result
-    return "" if node is None else shown(value_of(node))
+    return "" if node is None else shown_node(node)
+
+
+def with_result(source: str, path: Steps, result: Node | None, column: Column, text: str) -> str:
+    """`path` leads to the whole result. An empty cell takes its key away."""
+    if column.key:
+        path, result = [*path, column.key], result and result.get(column.key)
+    return revise(source, path, result and value_of(result), typed(text) if text else None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from ruleloop.diagnostics import Place, Problem
@@ -11,8 +11,10 @@ from ruleloop.language import compile_condition
 from ruleloop.rules.tables import Verdict
 from ruleloop.ruleset.nodes import Node
 from ruleloop.studio.editing import yaml_text
-from ruleloop.studio.editing.values import value_of
-from ruleloop.studio.grids.grid import Column, Grid, result_cell
+from ruleloop.studio.editing.folding import near_item
+from ruleloop.studio.editing.revising import revise
+from ruleloop.studio.editing.values import text_of, value_of
+from ruleloop.studio.grids.grid import Column, Grid, result_cell, with_result
 from ruleloop.studio.snapshot import Snapshot
 from ruleloop.studio.workspace import Workspace
 
@@ -65,21 +67,28 @@ class YamlGrid(Grid):
         return ()
 
     def put(self, space: Workspace, row: int, column: int, text: str) -> None:
-        role, key = self.columns[column]
-        if role == "then":
-            self.put_result(space, ["rules", row, "then"], key, text)
-        else:
-            self.put_yaml(space, [*self._steps, row, role], text or None)
+        heading, rule = self.columns[column], self._rules[row]
+
+        def change(source: str, at: int) -> str:
+            path = [*self._steps, at, heading.role]
+            if heading.role == "then":
+                return with_result(source, path, rule["then"], heading, text)
+            return revise(source, path, self.rows[row][column] or None, text or None)
+
+        self._splice(space, row, change)
 
     def copy(self, space: Workspace, row: int) -> None:
         rule = {key: value_of(self._rules[row][key]) for key in ("when", "then")}
-        space.splice(self.node.file, lambda source: yaml_text.insert(source, self._steps, rule, row + 1))
+        self._splice(space, row, lambda source, at: yaml_text.insert(source, self._steps, rule, at + 1))
 
     def remove(self, space: Workspace, row: int) -> None:
-        space.splice(self.node.file, lambda source: yaml_text.remove(source, [*self._steps, row]))
+        self._splice(space, row, lambda source, at: yaml_text.remove(source, [*self._steps, at]))
 
     def swap(self, space: Workspace, row: int) -> None:
-        space.splice(self.node.file, lambda source: yaml_text.swap(source, self._steps, row))
+        self._splice(space, row, lambda source, at: yaml_text.swap(source, self._steps, at))
+
+    def _splice(self, space: Workspace, row: int, change: Callable[[str, int], str]) -> None:
+        space.splice(self.node.file, lambda source: near_item(source, self.node["rules"], row, change))
 
     @cached_property
     def _starts(self) -> list[tuple[int, int]]:
@@ -89,7 +98,7 @@ class YamlGrid(Grid):
     def _text(rule: Node, column: Column) -> str:
         if column.role == "then":
             return result_cell(rule["then"], column)
-        return rule[column.role].text if column.role in rule else ""
+        return text_of(rule[column.role]) if column.role in rule else ""
 
 
 def _cell(rule: Node, column: Column) -> Node | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -13,12 +14,16 @@ from typing import Any
 
 from ruleloop.authoring.trials.mocks import with_mocks
 from ruleloop.authoring.trials.model import Answer, Conversation, Mock
+from ruleloop.authoring.trials.scripts import Script, with_script
 from ruleloop.diagnostics import RulesetError
 from ruleloop.errors import RuleloopError
 from ruleloop.language import DATETIME, Type, fit, to_plain
+from ruleloop.models import Completion, Prompt
+from ruleloop.ruleset.links import link_of, needs_network
 from ruleloop.ruleset.model import Ruleset, Tool
 from ruleloop.ruleset.steps import WaitFor, walk
 from ruleloop.runtime.agent import Agent
+from ruleloop.runtime.asking import RULES
 from ruleloop.runtime.recordings import journal_of, read_recordings
 from ruleloop.runtime.state import State
 from ruleloop.runtime.upkeep import next_due
@@ -31,6 +36,11 @@ from ruleloop.studio.workspace import Workspace
 
 _OPEN_CHATS = 8
 _SAMPLES = {"string": "example", "number": 1, "integer": 1, "boolean": True, "date": "2030-01-01", "array": []}
+
+
+class _SwitchedOff(Script):
+    async def complete(self, prompt: Prompt, on_text: Callable[[str], None] | None = None) -> Completion:
+        raise RuleloopError("Remote models are off. The chat's settings can turn them on.")
 
 
 @dataclass
@@ -59,9 +69,19 @@ class Chats:
             await self._open.popitem()[1].exits.aclose()
 
     async def start_chat(
-        self, space: Workspace, user: str, fields: dict[str, Any], now: str, mocks: dict[str, str], live: bool = False
+        self,
+        space: Workspace,
+        user: str,
+        fields: dict[str, Any],
+        now: str,
+        mocks: dict[str, str],
+        live: bool = False,
+        online: bool = False,
     ) -> dict[str, Any]:
-        """`mocks` holds results as JSON, in place of those that `chat_setup` offers."""
+        """`mocks` holds results as JSON, in place of those that `chat_setup` offers.
+
+        Tools are real only if it is `live`. Models and routers that need the network are asked only if it is `online`.
+        """
         snapshot = await asyncio.to_thread(space.current)
         rules = snapshot.loaded()
         if live and (absent := [name for name, tool in rules.tools.items() if tool.action is None]):
@@ -77,6 +97,7 @@ class Chats:
         sender = {"user": user or None, "fields": typed_facts(rules, fields)}
         exits, session = AsyncExitStack(), f"try-{token_hex(4)}"
         played = rules if live else with_mocks(rules, answers, lambda complaint: None)
+        played = played if online else with_script(played, _SwitchedOff())
         agent = await exits.enter_async_context(Agent(played, "memory:", timers=False))
         self._open[session] = _Chat(agent, exits, rules, sender, start - datetime.now(UTC) if start else timedelta())
         if len(self._open) > _OPEN_CHATS:
@@ -129,6 +150,8 @@ def chat_setup(space: Workspace) -> dict[str, Any]:
         "mocks": {tool: json.dumps(to_plain(value), ensure_ascii=False) for tool, value in _results(now).items()},
         "events": list(dict.fromkeys(step.event for step in waits)),
         "starters": list(filter(None, starters))[:6],
+        "hasRemote": any(map(needs_network, rules.models.values()))
+        or not all(name == RULES or link_of(router).local for name, router in rules.routing.chain),
     }
 
 

@@ -9,11 +9,14 @@ from ruleloop.authoring.replay import spell_call
 from ruleloop.authoring.search import find_sessions
 from ruleloop.authoring.trials.saving import recorded_test, with_test
 from ruleloop.diagnostics import ProblemError
+from ruleloop.registry import Registry
 from ruleloop.runtime.agent import Agent
 from ruleloop.runtime.codec import decode
 from ruleloop.runtime.outcomes import UNKNOWN
 from ruleloop.runtime.recordings import Recording, journal_of, read_recordings, recordings_of
-from ruleloop.runtime.versions import latest_version
+from ruleloop.runtime.vault import Vault
+from ruleloop.runtime.veils import Veil
+from ruleloop.runtime.versions import find_version, latest_version
 from ruleloop.stores import SessionSummary, Store
 from ruleloop.studio.turns import tell_session
 from ruleloop.studio.workspace import Workspace
@@ -48,13 +51,7 @@ def conversation(space: Workspace, session: str) -> dict[str, Any]:
     async def tell() -> dict[str, Any]:
         async with space.open_store() as store:
             turns = await tell_session(store, session, space.registry)
-            unsettled = []
-            for recording in await recordings_of(store, session):
-                if recording.after and recording.after.session and recording.vault is not None:
-                    unsettled = [
-                        {"key": call.key, "call": spell_call(call.tool, recording.vault.veil(decode(call.arguments)))}
-                        for call in recording.after.session.unsettled
-                    ]
+            unsettled = await _unsettled(store, session, space.registry)
             summary = await store.summary(session)
         return {"session": session, "user": summary and summary.user, "turns": turns, "unsettled": unsettled}
 
@@ -98,7 +95,20 @@ def add_test(space: Workspace, session: str, recordings: list[Recording], name: 
     return {"file": now.tests, "saved": is_saved}
 
 
+async def _unsettled(store: Store, session: str, registry: Registry) -> list[dict[str, Any]]:
+    for recording in reversed(list(await recordings_of(store, session))):
+        if recording.after and recording.after.session:
+            rules = (await find_version(store, recording.opening.ruleset)).without_plugins(registry)
+            veil = Veil(rules, (recording.vault,))
+            return [
+                {"key": call.key, "call": spell_call(call.tool, veil.arguments(call.tool, decode(call.arguments)))}
+                for call in recording.after.session.unsettled
+            ]
+    return []
+
+
 async def _listed(store: Store, summary: SessionSummary) -> dict[str, Any]:
     texts = (recording.opening.heard.text for recording in read_recordings(await store.journal(summary.session)))
     told = {key: getattr(summary, key) for key in ("session", "user", "route", "status", "reason", "updated")}
-    return told | {"opening": next(filter(None, texts), "")[:_OPENING_CHARACTERS]}
+    vault = await Vault.of(store, summary.session)
+    return told | {"opening": vault.star(next(filter(None, texts), ""))[:_OPENING_CHARACTERS]}

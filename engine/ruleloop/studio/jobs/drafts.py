@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
-from ruleloop.diagnostics import ProblemError
 from ruleloop.errors import RuleloopError
 from ruleloop.ruleset.compiling.context import setting
 from ruleloop.studio.editing.lines import for_editor, from_editor, rewritten
 from ruleloop.studio.jobs.review import errors_in_tests
 from ruleloop.studio.snapshot import Snapshot
 from ruleloop.studio.workspace import STALE, Workspace
-
-_TEXT_SUFFIXES = (".yaml", ".yml", ".txt", ".csv", ".tsv", ".tab")
 
 
 def status(space: Workspace) -> dict[str, Any]:
@@ -23,7 +19,7 @@ def status(space: Workspace) -> dict[str, Any]:
         return {
             "revision": space.revision,
             "name": setting(now.document, "name", space.folder.resolve().name),
-            "files": _text_files(now),
+            "files": now.text_files,
             "tables": list(now.entries["knowledge"]),
             "routes": list(now.entries["routes"]),
             "errors": [now.told(error) for error in now.errors],
@@ -73,16 +69,8 @@ def save(space: Workspace, revision: int) -> None:
         space.save()
 
 
-def _text_files(now: Snapshot) -> list[str]:
-    files = [path for path in now.loaded_from if path == now.main or path.lower().endswith(_TEXT_SUFFIXES)]
-    with suppress(ProblemError):
-        now.files.read(now.tests)
-        files.append(now.tests)
-    return sorted(set(files), key=lambda path: (path != now.main, path != now.tests, path))
-
-
 def _content(now: Snapshot, file: str) -> bytes:
-    if file not in _text_files(now):
+    if file not in now.text_files:
         raise RuleloopError(f'"{file}" is not one of this ruleset\'s text files.')
     return now.files.read(file)
 

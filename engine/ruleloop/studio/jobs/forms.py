@@ -14,7 +14,7 @@ from ruleloop.ruleset.compiling.context import listed, setting
 from ruleloop.ruleset.model import Limits
 from ruleloop.ruleset.nodes import Node
 from ruleloop.studio.editing import yaml_text
-from ruleloop.studio.editing.values import shown, typed, value_of
+from ruleloop.studio.editing.values import shown_node, text_of, typed
 from ruleloop.studio.snapshot import Snapshot
 from ruleloop.studio.workspace import STALE, Workspace
 
@@ -57,7 +57,7 @@ class Entry:
             return [item.text for item in self.node or ()]
         if self.node is None:
             return ""
-        return shown(value_of(self.node)) if self.kind == "value" else self.node.text
+        return shown_node(self.node) if self.kind == "value" else text_of(self.node)
 
 
 def forms(space: Workspace) -> list[dict[str, Any]]:

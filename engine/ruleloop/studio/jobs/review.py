@@ -16,6 +16,7 @@ from ruleloop.authoring.trials.reading import read_trials
 from ruleloop.authoring.trials.running import run_trials
 from ruleloop.diagnostics import Diagnostic, RulesetError
 from ruleloop.ruleset.compiling.context import setting
+from ruleloop.runtime.offline import encoder_notes
 from ruleloop.studio.snapshot import Snapshot
 from ruleloop.studio.workspace import Workspace
 
@@ -54,7 +55,7 @@ def tests(space: Workspace) -> dict[str, Any]:
         for result in results
         if result.failure
     ]
-    return {"errors": [], "passed": len(results) - len(failed), "failed": failed}
+    return {"errors": [], "passed": len(results) - len(failed), "failed": failed, "notes": encoder_notes(now.loaded())}
 
 
 def errors_in_tests(now: Snapshot) -> list[Diagnostic]:

@@ -22,7 +22,7 @@ const engine = {
   priority: "优先级", requires: "前提", retry: "重试次数", step_timeout: "单步时限", task_timeout: "任务时限",
   terms: "词条", threshold: "阈值", value: "取值", within: "统计时段", zh: "中文", hand_over: "转人工",
   not_understood: "没听明白", yes_or_no: "请答是否", which: "哪一个", slow_down: "请稍后", remember: "是否记住",
-  remembered: "已记住", not_remembered: "不记住",
+  remembered: "已记住", not_remembered: "不记住", what_time: "几点",
 };
 
 const page = {
@@ -35,6 +35,7 @@ const page = {
   "All conversations": "全部对话",
   "All rules that match must agree.": "所有匹配的规则必须结果一致。",
   "All saved": "已全部保存",
+  "Ask the remote models, with their keys": "调用远程模型（会使用密钥）",
   "Before you save": "保存之前",
   "Call the real tools, with their side effects": "调用真实工具（会产生实际影响）",
   Cell: "单元格",
@@ -136,6 +137,8 @@ const page = {
   "This chat began before your latest change.": "这段对话开始于最近一次修改之前。",
   "This is how the saved files stand.": "以下是已保存文件的现状。",
   "Mock tools": "模拟工具",
+  "Models off": "未启用模型",
+  "Real models": "真实模型",
   "Real tools": "真实工具",
   "Try it": "试一试",
   "Try some facts": "试算",

@@ -28,6 +28,7 @@ export async function ask(job, given = {}) {
 /** Changes the draft. `given` may be a function, which is called when its turn comes. */
 export function edit(job, given = {}) {
   startedEdits++;
+  toast.set(null);
   const done = edits.then(() => ask(job, typeof given === "function" ? given() : given));
   edits = done
     .catch(() => {})

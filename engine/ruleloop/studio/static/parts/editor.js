@@ -77,6 +77,7 @@ function open(cm, parent, file, { text, version }) {
         changes: { from: 0, to: view.state.doc.length, insert: source.text },
         selection: { anchor },
         userEvent: "reload",
+        annotations: cm.Transaction.addToHistory.of(false), // Ctrl-Z must not take back what another program saved.
       });
     },
     mark(checked) {

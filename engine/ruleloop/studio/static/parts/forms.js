@@ -2,7 +2,7 @@
 
 import { html, useEffect, useRef, useState } from "../vendor/preact.js";
 import { link } from "../places.js";
-import { edit, useJob } from "../server.js";
+import { complain, edit, useJob } from "../server.js";
 import { t, word } from "../words.js";
 import { Icon, isEnter, Pending, Search, Where } from "./basics.js";
 
@@ -67,14 +67,15 @@ function Entry({ entry, prefers }) {
   const [refusal, setRefusal] = useState();
   const note = entry.note.split(" ").map(word).join(" · ");
   const label = [word(entry.label), note].filter(Boolean).join(" · ");
-  const send = (job, given) =>
-    edit(job, { id: entry.id, ...given }).then(
-      () => (setRefusal(), true),
-      (error) => setRefusal(error.message),
-    );
+  const box = useRef();
+  // Leaving an entry sends it, so its refusal may come just before, or after, the author turns to another view.
+  const announce = (message) => complain({ message: `${label}: ${message}` });
+  const refuse = ({ message }) => (box.current ? setRefusal(message) : announce(message));
+  useEffect(() => () => refusal && !box.current?.isConnected && announce(refusal), [refusal]);
+  const send = (job, given) => edit(job, { id: entry.id, ...given }).then(() => (setRefusal(), true), refuse);
   const errors = refusal ? [refusal] : entry.errors;
   return html`
-    <div class="entry">
+    <div class="entry" ref=${box}>
       <span class="label">${word(entry.label)}<small class="muted">${note}</small></span>
       <div>
         <${entry.kind === "list" ? Items : Text}

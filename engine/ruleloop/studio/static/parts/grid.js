@@ -9,6 +9,7 @@ const ROW_PIXELS = 38;
 const SPARE_ROWS = 10;
 const LONG = 200;
 const MEASURED_ROWS = 300;
+const HEADING_LETTERS = 6;
 
 /**
  * `rows` ends with `otherwise`, and `shown` lists the ones to draw. `cursor` is `{row, column}`, and `reveal` a row to
@@ -46,7 +47,7 @@ export function Grid({ table, rows, shown, cursor, onCursor, onEdit, marks, verd
     });
   }
   function begin(cell, text = rows[cell.row][cell.column]) {
-    if (canEdit(cell)) setTyping({ ...cell, text, was: rows[cell.row] });
+    if (canEdit(cell) && shown.includes(cell.row)) setTyping({ ...cell, text, was: rows[cell.row] });
   }
   function finish(text, across) {
     setTyping(null);
@@ -139,11 +140,14 @@ export function Grid({ table, rows, shown, cursor, onCursor, onEdit, marks, verd
   `;
 }
 
+/** A Chinese character takes the room of two letters. */
+const widthOf = (text) => text.replace(/[\u2e80-\uffff]/g, "__").length;
+
 /** Each column gets room by its longest text. */
 function widths({ columns, rows }) {
   const sample = rows.slice(0, MEASURED_ROWS);
   const lengths = columns.map(({ key }, column) =>
-    Math.max(key.length + 4, ...sample.map((row) => row[column].length)),
+    Math.max(widthOf(key) + HEADING_LETTERS, ...sample.map((row) => widthOf(row[column]))),
   );
   const least = (length, column) => Math.min(length, columns[column].role === "when" ? 26 : 14) * 7.5 + 22;
   return lengths.map((length, column) => `minmax(${least(length, column)}px, ${Math.min(length, 60)}fr)`).join(" ");

@@ -76,19 +76,22 @@ function tellCheck(findings, hasChanges) {
   return { tone: "warn", summary: t("{n} warning|{n} warnings", { n }), body };
 }
 
-function tellTests({ errors, passed, failed }) {
+function tellTests({ errors, passed, failed, notes }) {
   if (errors.length) return { tone: "bad", summary: t("The tests could not run"), body: listed(errors) };
   if (!passed && !failed.length) return { tone: "info", summary: t("There are none yet. Save a chat as a test.") };
   return {
     tone: failed.length ? "bad" : "good",
     summary: t("{passed} passed, {failed} failed", { passed, failed: failed.length }),
-    body: failed.map(
-      (test) =>
-        html`<${Notice} tone="bad">
-          <p><b>${test.name}</b> <${Where} ...${test} /></p>
-          <pre>${test.message}</pre>
-        <//>`,
-    ),
+    body: [
+      ...failed.map(
+        (test) =>
+          html`<${Notice} tone="bad">
+            <p><b>${test.name}</b> <${Where} ...${test} /></p>
+            <pre>${test.message}</pre>
+          <//>`,
+      ),
+      ...notes.map((note) => html`<${Notice}>${note}<//>`),
+    ],
   };
 }
 

@@ -61,7 +61,11 @@ function Table({ table, rule }) {
   const tried = useJob("try_facts", trial ? { name, facts, now: trial.now } : null, { delay: 150 });
   const verdicts = tried.data?.verdicts ?? {};
   const fired = useMemo(() => Object.keys(verdicts).find((row) => verdicts[row].truth === "yes"), [tried.data]);
-  const at = { row: Math.min(cursor.row, rows.length - 1), column: Math.min(cursor.column, table.columns.length - 1) };
+  // The cursor is never on a rule that the search hides, or a button would act on one that nobody sees.
+  const at = {
+    row: shown.find((row) => row >= cursor.row) ?? shown.at(-1) ?? table.rows.length,
+    column: Math.min(cursor.column, table.columns.length - 1),
+  };
 
   function editCell({ row, column, text, was }) {
     rows[row] = was.with(column, text.trim()); // Shown at once, until the server's own version comes.
@@ -70,6 +74,8 @@ function Table({ table, rule }) {
   }
   function editRow(action, step) {
     const row = Math.min(at.row, table.rows.length - 1);
+    if (step) setWords("");
+    setCursor(at);
     edit("edit_row", { name, row, action, was: rows[row] }).then(() => setCursor({ ...at, row: row + step }), complain);
   }
   function tryWitness({ witness, now, row }) {
@@ -120,7 +126,7 @@ function Table({ table, rule }) {
           table=${table}
           rows=${rows}
           shown=${shown}
-          cursor=${useMemo(() => at, [cursor, rows.length])}
+          cursor=${useMemo(() => at, [cursor, at.row, at.column])}
           onCursor=${setCursor}
           onEdit=${editCell}
           marks=${Map.groupBy(marks, (mark) => mark.row)}

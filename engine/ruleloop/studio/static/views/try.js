@@ -14,7 +14,7 @@ const NO_CHAT = { turns: [], said: [] };
 
 // Both last while the author goes to change a rule and comes back.
 const chat = shared(NO_CHAT);
-const settings = shared({ user: "", now: "", fields: {}, mocks: {}, live: false });
+const settings = shared({ user: "", now: "", fields: {}, mocks: {}, live: false, online: false });
 
 const update = (changes) => chat.set({ ...chat.get(), ...changes });
 
@@ -53,8 +53,9 @@ export function Try() {
     <div class="talk">
       <section class="card chat" aria-label=${t("Chat")}>
         <header>
-          <span class="grow">
+          <span class="grow tags">
             <span class="tag ${chosen.live ? "bad" : "info"}"> ${chosen.live ? t("Real tools") : t("Mock tools")}</span>
+            ${setup.data.hasRemote && html`<span class="tag ${chosen.online ? "warn" : "info"}">${chosen.online ? t("Real models") : t("Models off")}</span>`}
           </span>
           <${SaveAsTest} job="keep_chat" ...${now} />
           <${Button} icon="plus" label=${t("New chat")} disabled=${now.busy} onClick=${() => chat.set(NO_CHAT)} />
@@ -140,12 +141,21 @@ function Composer({ busy }) {
 
 function Settings({ setup, chosen }) {
   const change = (changes) => settings.set({ ...chosen, ...changes });
-  function setLive(live) {
-    change({ live });
-    chat.set(NO_CHAT);
+  function toggle(key, label) {
+    function onChange(event) {
+      change({ [key]: event.target.checked });
+      chat.set(NO_CHAT);
+    }
+    return html`
+      <label class="switch wide">
+        <input type="checkbox" checked=${chosen[key]} disabled=${chat.get().busy} onChange=${onChange} />${label}
+      </label>
+    `;
   }
   return html`
     <div class="settings">
+      ${toggle("live", t("Call the real tools, with their side effects"))}
+      ${setup.hasRemote && toggle("online", t("Ask the remote models, with their keys"))}
       <label class="field">
         <span>${t("User")}</span>
         <input
@@ -171,15 +181,6 @@ function Settings({ setup, chosen }) {
           `,
         )
       }
-      <label class="switch wide">
-        <input
-          type="checkbox"
-          checked=${chosen.live}
-          disabled=${chat.get().busy}
-          onChange=${(event) => setLive(event.target.checked)}
-        />
-        ${t("Call the real tools, with their side effects")}
-      </label>
     </div>
   `;
 }
