@@ -10,7 +10,7 @@ import { trials } from "./facts.js";
 const FILTER_TONES = { block: "bad", mask: "warn", tag: "info" };
 const TRUTH_TONES = { yes: "good", unknown: "warn", error: "bad" };
 
-export const stepsOf = (turn) => turn.moments.filter((moment) => moment.kind === "step");
+const stepsOf = (turn) => turn.moments.filter((moment) => moment.kind === "step");
 
 /** `at` is `{turn, step}`. Without a step, the turn's last is meant. */
 export function Explanation({ turns, at, onMove, mocked = [] }) {

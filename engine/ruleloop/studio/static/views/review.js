@@ -82,17 +82,20 @@ function tellTests({ errors, passed, failed, notes }) {
   return {
     tone: failed.length ? "bad" : "good",
     summary: t("{passed} passed, {failed} failed", { passed, failed: failed.length }),
-    body: [
-      ...failed.map(
-        (test) =>
-          html`<${Notice} tone="bad">
-            <p><b>${test.name}</b> <${Where} ...${test} /></p>
-            <pre>${test.message}</pre>
-          <//>`,
-      ),
-      ...notes.map((note) => html`<${Notice}>${note}<//>`),
-    ],
+    body: [...failed.map((test) => html`<${Failure} test=${test} />`), ...notes.map((note) => html`<${Notice}>${note}<//>`)],
   };
+}
+
+/** After an empty line comes the whole story, which would push the other reports out of sight. */
+function Failure({ test }) {
+  const [wrong, ...story] = test.message.split("\n\n");
+  return html`
+    <${Notice} tone="bad">
+      <p><b>${test.name}</b> <${Where} ...${test} /></p>
+      <pre>${wrong}</pre>
+      ${story.length > 0 && html`<details><summary>${t("Why?")}</summary><pre>${story.join("\n\n")}</pre></details>`}
+    <//>
+  `;
 }
 
 function tellImpact(impact) {
