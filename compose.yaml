@@ -6,10 +6,6 @@ x-ruleloop: &ruleloop
     RULELOOP_STORE: postgresql://ruleloop@postgres/ruleloop
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD}
     RULELOOP_REDIS: redis://redis:6379
-  volumes:
-    - ${RULESET_FOLDER:-./rulesets/support-desk}:/ruleset:ro
-  # A published ruleset's documents are read from here.
-  working_dir: /ruleset
 
 x-lasting: &lasting
   <<: *ruleloop
@@ -39,12 +35,14 @@ services:
   publish:
     <<: *ruleloop
     command: [publish, /ruleset]
+    volumes:
+      - ${RULESET_FOLDER:-./rulesets/support-desk}:/ruleset:ro
     depends_on:
       postgres: {condition: service_healthy}
       redis: {condition: service_started}
 
   postgres:
-    image: pgvector/pgvector:pg17
+    image: postgres:17
     restart: unless-stopped
     environment:
       POSTGRES_USER: ruleloop

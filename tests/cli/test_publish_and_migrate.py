@@ -1,8 +1,9 @@
 import asyncio
+import shutil
 
 import pytest
 
-from ruleloop import Agent
+from ruleloop import Agent, RuleloopError
 from ruleloop.registry import Registry
 from ruleloop.runtime.later import send_later
 from ruleloop.runtime.publishing import load_published, published_digest
@@ -24,6 +25,14 @@ routes:
   - name: pay
     keywords: [pay]
     do: [{ask: card}, {reply: "Paid with {card}."}]
+"""
+SEARCHING = """
+ruleloop: 1
+name: help
+documents:
+  guide: {files: [指南]}
+routes:
+  - {name: fee, keywords: [fee], do: [{search: guide, into: found}, {reply: "{found.text}"}]}
 """
 OLD, NEW = "sqlite:///old.db", "sqlite:///new.db"
 
@@ -83,6 +92,32 @@ def test_an_operator_has_the_data_files_of_a_published_ruleset(cli, tmp_path):
     cli("publish", ".", "--store", OLD)
     (tmp_path / "prices.csv").unlink()
     assert with_store(OLD, start).for_operating(Registry()).tools["find"].action
+
+
+def test_editions_carry_their_documents(cli, write, tmp_path, monkeypatch):
+    async def ask(store):
+        async with Agent(await load_published(store, "help", Registry()), store, borrows=True) as agent:
+            served = await agent.send("fee", session="s")
+        async with Agent((await latest_version(store, "s")).for_operating(Registry()), "memory:") as operator:
+            assert (await operator.send("fee")).reply == served.reply
+        return served.reply
+
+    monkeypatch.setenv("RULELOOP_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "desk/指南").mkdir(parents=True)
+    write("desk/ruleset.yaml", SEARCHING)
+    for fee in (5, 7):
+        write("desk/指南/fees.md", f"The fee is {fee} euros.")
+        assert cli("publish", "desk", "--store", OLD).status == 0
+    shutil.rmtree(tmp_path / "desk")
+    assert with_store(OLD, ask) == "The fee is 7 euros."
+    next((tmp_path / "cache").rglob("fees.md")).write_text("The fee is damaged.")
+    assert with_store(OLD, ask) == "The fee is 7 euros."
+    cli("publish", "help", "--rollback", "--store", OLD)
+    assert with_store(OLD, ask) == "The fee is 5 euros."
+
+    monkeypatch.setenv("RULELOOP_CACHE", str(tmp_path / "prices.csv"))
+    with pytest.raises(RuleloopError, match="RULELOOP_CACHE"):
+        with_store(OLD, ask)
 
 
 def test_what_cannot_be_published_or_rolled_back_changes_nothing(cli, write):

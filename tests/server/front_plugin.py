@@ -24,6 +24,13 @@ async def act(what: str) -> str:
     return what
 
 
+@ruleloop.action
+async def ticket(what: str, call: ruleloop.Call) -> str:
+    with (HERE / "deeds").open("a") as deeds:
+        deeds.write(what + "\n")
+    return f"{what} {call.key}"
+
+
 class Scripted:
     """Says the last word that it was sent, between two sentences."""
 
@@ -47,7 +54,7 @@ class Scripted:
 
 @ruleloop.hookimpl
 def ruleloop_actions():
-    return [act]
+    return [act, ticket]
 
 
 @ruleloop.hookimpl

@@ -23,6 +23,7 @@ tools:
   buy: {action: act, confirm: "Buy {item}?"}
   ship: {action: act, confirm: "Ship {item}?"}
   ring: {action: act, confirm: false}
+  open_ticket: {action: ticket, confirm: false}
 models:
   writer: {provider: scripted, model: any}
 routes:
@@ -33,6 +34,9 @@ routes:
       - {call: ship, with: {what: "ship {item}"}}
       - reply: Bought {item}.
   - {name: ring, keywords: [ring], do: [{call: ring, with: {what: "{item}"}}, {reply: Rang.}]}
+  - name: ticket
+    keywords: [ticket]
+    do: [{call: open_ticket, with: {what: "{item}"}, into: ticket}, {confirm: Show it?}, {reply: "Ticket {ticket}"}]
   - {name: fee, keywords: [fee], do: [{decide: fees, into: fee}, {reply: "{fee}"}]}
   - {name: soon, keywords: [soon], do: [{reply: Wait.}, {wait: 50ms}, {reply: Now.}]}
   - {name: pay, keywords: [pay], do: [{wait_for: paid, into: payment}, {reply: "Got {payment.sum}."}]}

@@ -44,10 +44,10 @@ def test_models(front):
 
 
 @pytest.mark.parametrize("stream", [False, True])
-@pytest.mark.parametrize("who", ["nobody", "user", "session"])
+@pytest.mark.parametrize("who", ["user", "session"])
 def test_retries_repeat_nothing_and_a_second_yes_is_heard(front, who, stream):
     item = f"{who}{stream}"
-    options = {"nobody": {}, "user": {"user": "ann"}, "session": {"extra_body": {"session": item}}}[who]
+    options = {"user": {"user": "ann"}, "session": {"extra_body": {"session": item}}}[who]
     chat = Chat(front, stream, httpx2.Client(transport=LosingAnswers()), **options)
     replies = [chat.say(text) for text in (f"buy item {item}", "yes", "yes", f"ring item {item}_bell")]
     assert replies == [f"Buy {item}?", f"Ship {item}?", f"Bought {item}.", "Rang."]
@@ -72,10 +72,67 @@ def test_the_same_words_make_two_conversations(front, users, request):
     for text, reply in ((f"buy item {item}", f"Buy {item}?"), ("yes", f"Ship {item}?")):
         with ThreadPoolExecutor() as pool:
             assert list(pool.map(Chat.say, chats, [text] * 2)) == [reply] * 2
-        assert first.turn["session"] != second.turn["session"]
+        names = {first.turn["session"], second.turn["session"]}
+        assert names == {None} if users[0] is openai.omit else len(names) == 2
     first.say("no")
     assert (first.turn["status"], second.say("yes")) == ("cancelled", f"Bought {item}.")
     assert (front.done(item), front.done(f"ship {item}")) == (2, 1)
+
+
+RETRY = {"extra_headers": {"x-stainless-retry-count": "1"}}
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_an_anonymous_retry_gets_its_answer_where_nobody_else_can_be(front, stream):
+    chat = Chat(front, stream)
+    chat.say(f"buy item lone{stream}")
+    chat.client = chat.client.with_options(http_client=httpx2.Client(transport=LosingAnswers()))
+    assert [chat.say("yes"), chat.say("yes")] == [f"Ship lone{stream}?", f"Bought lone{stream}."]
+    assert front.done(f"lone{stream}") == front.done(f"ship lone{stream}") == 1
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_strangers_retry_does_not_get_what_was_done_for_another(front, stream):
+    Chat(front, stream).say(f"ticket item mine{stream}")
+    with pytest.raises(openai.UnprocessableEntityError, match="perhaps for someone else"):
+        Chat(front, stream).say(f"ticket item mine{stream}", **RETRY)
+    assert front.done(f"mine{stream}") == 1
+
+
+def test_a_stranger_whose_first_tries_never_got_in_has_a_conversation_of_their_own(front):
+    first, second = Chat(front), Chat(front)
+    first.say("buy item plums")
+    second.say("buy item plums", **RETRY)
+    assert first.say("yes") == "Ship plums?"
+    with pytest.raises(openai.UnprocessableEntityError):
+        second.say("yes", **RETRY)
+    second.messages.pop()
+    assert (second.say("yes"), front.done("plums")) == ("Ship plums?", 2)
+
+
+@pytest.mark.parametrize("moves_on", [False, True])
+def test_strangers_with_the_same_words_never_get_each_others_results(front, moves_on):
+    first, second = Chat(front), Chat(front)
+    first.say(f"ticket item {moves_on}")
+    if moves_on:
+        assert first.say("yes").startswith("Ticket ")
+        del first.messages[-2:]
+    second.say(f"ticket item {moves_on}")
+    for chat in (first, second):
+        with pytest.raises(openai.UnprocessableEntityError, match="Different conversations"):
+            chat.say("yes")
+
+
+def test_a_yes_never_approves_a_users_other_chat(front):
+    def asked(item):
+        chat = Chat(front, user="tabs")
+        assert chat.say("ticket", extra_body={"fields": {"item": item}}) == "Show it?"
+        return chat
+
+    first, _ = asked("left"), asked("right")
+    with pytest.raises(openai.UnprocessableEntityError, match="Different conversations"):
+        first.say("yes")
+    assert [asked(item).say("yes").split()[1] for item in ("up", "down")] == ["up", "down"]
 
 
 def test_a_named_session_needs_no_history(front):
@@ -108,7 +165,7 @@ def test_a_made_up_history_approves_nothing(front):
 
 
 def test_a_stream_that_is_blocked_ends_with_the_real_reply_and_the_chat_goes_on(front):
-    chat = Chat(front, stream=True)
+    chat = Chat(front, stream=True, user="wu")
     assert chat.say("write guaranteed") == "It starts well.\n\nI cannot say."
     session, finish = chat.turn["session"], chat.finish
     chat.say("hello")

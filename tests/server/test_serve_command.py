@@ -76,4 +76,4 @@ def test_what_cannot_run_is_said_plainly(command, arguments, words):
 def test_a_port_in_use(command):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         front = command(".", "--port", str(taken.getsockname()[1]))
-    assert (front.process.wait(60), "already in use" in front.said) == (2, True)
+    assert (front.process.wait(60), "already in use. Try another --port." in front.said) == (2, True)

@@ -10,7 +10,11 @@ def test_a_chat_and_its_retries_move_between_servers(postgres_url, own_front):
     for text in ("buy item tea", "yes", "yes"):
         messages.append({"role": "user", "content": text})
         first, retry = (
-            front.post("/v1/chat/completions", json={"messages": messages}, headers={"x-stainless-retry-count": count})
+            front.post(
+                "/v1/chat/completions",
+                json={"messages": messages, "user": "u"},
+                headers={"x-stainless-retry-count": count},
+            )
             for front, count in ((one, "0"), (other, "1"))
         )
         assert first.json()["turn"] == retry.json()["turn"]

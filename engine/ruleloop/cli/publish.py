@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ruleloop.cli.options import ERRORS_FOUND, FINE, Setup
-from ruleloop.cli.printing import complain, note, show_json
+from ruleloop.cli.printing import complain, show_json
 from ruleloop.errors import RuleloopError
 from ruleloop.ruleset.load import locate
 from ruleloop.runtime import publishing
@@ -55,8 +55,6 @@ async def _publish(setup: Setup, path: str, strict: bool) -> int:
     rules, files = publishing.bundle(path, setup.registry)
     async with open_store(setup.store, setup.registry) as store:
         _show(rules.name, await publishing.publish(store, rules.name, files), live=True)
-    if rules.documents:
-        note("Documents are not published. Each server and worker looks for them in its working folder.")
     return FINE
 
 

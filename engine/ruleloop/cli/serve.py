@@ -43,9 +43,9 @@ def serve(
         from ruleloop.server.app import Settings, build_app
         from ruleloop.server.guard import find_token
         from ruleloop.server.running import listen, run, url_of
+        from ruleloop.server.sources import either
 
-    if (served := ruleset or published) is None or (ruleset and published):
-        raise RuleloopError("Give either a RULESET or --published NAME.")
+    served = either(ruleset, published)
     if workers > 1 and setup.store in ("memory:", "sqlite:///:memory:"):
         raise RuleloopError("Workers cannot share a store in memory. Use SQLite or PostgreSQL, or one worker.")
     tracing.follow_environment()

@@ -17,7 +17,7 @@ from ruleloop.errors import RuleloopError, StoreError
 from ruleloop.runtime import tracing
 from ruleloop.runtime.later import queues_of
 from ruleloop.runtime.worker import Shift
-from ruleloop.server.sources import FromFiles, Published, Source
+from ruleloop.server.sources import either, source_of
 
 _LOOK_SECONDS = 0.5
 
@@ -38,13 +38,7 @@ async def worker(
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log what each turn does, as JSON.")] = False,
 ) -> None:
     """Answer messages sent for later, call tools with a queue, end waits, and finish the tasks of dead servers."""
-    source: Source
-    if ruleset and not published:
-        source = FromFiles(ruleset, setup.registry)
-    elif published and not ruleset:
-        source = Published(published, setup.registry)
-    else:
-        raise RuleloopError("Give either a RULESET or --published NAME.")
+    source = source_of(either(ruleset, published), setup.registry)
     start_logging(logging.INFO if verbose else logging.WARNING)
     tracing.follow_environment()
     stop = asyncio.Event()

@@ -5,8 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 import zlib
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from hashlib import sha256
 from os import PathLike
 
@@ -18,6 +17,8 @@ from ruleloop.registry import Registry
 from ruleloop.ruleset.compiling.views import Recording
 from ruleloop.ruleset.load import compile_ruleset, locate
 from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime.locks import holding
+from ruleloop.runtime.unpacking import pack_documents, with_documents
 from ruleloop.stores import Belonging, Store
 
 _LIVE = "live"
@@ -25,13 +26,14 @@ _EDITION = "edition "
 
 
 class Bundle(Struct, frozen=True):
-    """Every file that loading a ruleset reads: its tables, and its tools' data too."""
+    """Every file that loading a ruleset reads, its tables and its tools' data too, and what it searches."""
 
     main: str
     files: Mapping[str, bytes]
+    documents: Mapping[str, bytes]
 
     def load(self, registry: Registry) -> Ruleset:
-        return compile_ruleset(Stored(self.files), self.main, registry)
+        return with_documents(compile_ruleset(Stored(self.files), self.main, registry), self.documents)
 
 
 class Edition(Struct, frozen=True):
@@ -46,14 +48,15 @@ class Edition(Struct, frozen=True):
 def bundle(path: str | PathLike[str], registry: Registry) -> tuple[Ruleset, Bundle]:
     folder, main = locate(path)
     read = Recording(folder)
-    return compile_ruleset(read, main, registry), Bundle(main, read.contents)
+    rules = compile_ruleset(read, main, registry)
+    return rules, Bundle(main, read.contents, pack_documents(rules))
 
 
 async def publish(store: Store, name: str, files: Bundle) -> Edition:
     """Make these files live. If they are already, nothing changes."""
     packed = msgpack.encode(files, order="sorted")
     digest = sha256(packed).hexdigest()
-    async with _alone(store, name):
+    async with holding(store, _owner(name)):
         live = await live_edition(store, name)
         if live and live.digest == digest:
             return live
@@ -65,7 +68,7 @@ async def publish(store: Store, name: str, files: Bundle) -> Edition:
 
 async def roll_back(store: Store, name: str, number: int | None = None) -> Edition:
     """Make an edition live again: by default, the one that the live one replaced."""
-    async with _alone(store, name):
+    async with holding(store, _owner(name)):
         live, known = await live_edition(store, name), await editions(store, name)
         if live is None:
             raise not_published(name)
@@ -102,11 +105,10 @@ async def live_bundle(store: Store, name: str) -> Bundle | None:
     packed = await store.get(f"bundle:{digest}")
     if packed is None:
         raise StoreError(f'The store has lost the files of "{name}". Publish another edition.')
-    return msgpack.decode(zlib.decompress(packed), type=Bundle)
+    return msgpack.decode(await asyncio.to_thread(zlib.decompress, packed), type=Bundle)
 
 
 async def load_published(store: Store, name: str, registry: Registry) -> Ruleset:
-    """The live edition. Its `documents` are looked for in the working folder."""
     files = await live_bundle(store, name)
     if files is None:
         raise not_published(name)
@@ -115,15 +117,6 @@ async def load_published(store: Store, name: str, registry: Registry) -> Ruleset
 
 def not_published(name: str) -> RuleloopError:
     return RuleloopError(f'No ruleset called "{name}" is published in this store. Run: ruleloop publish RULESET')
-
-
-@asynccontextmanager
-async def _alone(store: Store, name: str) -> AsyncIterator[None]:
-    lease = await store.acquire(_owner(name))
-    try:
-        yield
-    finally:
-        await lease.release()
 
 
 def _owner(name: str) -> str:

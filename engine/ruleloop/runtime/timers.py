@@ -20,10 +20,20 @@ _AT_ONCE = 256
 
 
 class Timers:
-    def __init__(self, store: Store, ruleset: str, wake: Callable[[str], asyncio.Task[Any]]) -> None:
+    """It leaves to other processes the sessions that it never `takes`."""
+
+    def __init__(
+        self,
+        store: Store,
+        ruleset: str,
+        wake: Callable[[str], asyncio.Task[Any]],
+        takes: Callable[[str], bool] = lambda session: True,
+    ) -> None:
         self._store = store
         self._ruleset = ruleset
         self._wake = wake
+        self._takes = takes
+        self._left = 0
         self._waking: set[str] = set()
         self._next_sweep = 0.0
         self._nudge = asyncio.Event()
@@ -57,8 +67,11 @@ class Timers:
     async def _sweep(self) -> None:
         now = time.time()
         self._next_sweep = now + _POLL_SECONDS
-        due = await self._store.due(self._ruleset, self._next_sweep, len(self._waking) + _AT_ONCE)
-        for summary in due:
+        limit = len(self._waking) + self._left + _AT_ONCE
+        due = await self._store.due(self._ruleset, self._next_sweep, limit)
+        own = [summary for summary in due if self._takes(summary.session)]
+        self._left = len(due) - len(own)
+        for summary in own:
             assert summary.due is not None
             if summary.due > now:
                 self._next_sweep = summary.due
@@ -66,7 +79,7 @@ class Timers:
             if summary.session not in self._waking:
                 self._waking.add(summary.session)
                 self._wake(summary.session).add_done_callback(partial(self._woken, summary.session))
-        if len(due) >= _AT_ONCE:
+        if len(due) == limit or len(own) >= _AT_ONCE:
             self._next_sweep = now + _POLL_SECONDS / 25
 
     def _woken(self, session: str, visit: asyncio.Task[Any]) -> None:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import Raw, Struct, json, structs
@@ -10,22 +12,27 @@ from msgspec import Raw, Struct, json, structs
 from ruleloop.actions import Signature
 from ruleloop.diagnostics import RulesetError
 from ruleloop.errors import StoreError
-from ruleloop.files import Folder, Stored
+from ruleloop.files import Files, Folder, Stored
 from ruleloop.registry import Registry
 from ruleloop.ruleset.load import compile_ruleset
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.codec import decode, encode
 from ruleloop.runtime.publishing import live_bundle
 from ruleloop.runtime.recordings import no_such_session
+from ruleloop.runtime.unpacking import with_documents
 from ruleloop.stores import Store
 
 
 class Version(Struct, frozen=True):
-    """The files of a ruleset, main file first, and what its plugins said of its tools."""
+    """The files of a ruleset, main file first, and what its plugins said of its tools.
+
+    `documents` are those that were published with it, if it was.
+    """
 
     folder: str
     sources: dict[str, bytes]
     tools: Raw
+    documents: Mapping[str, bytes] | None = None
 
     def without_plugins(self, registry: Registry) -> Ruleset:
         """The ruleset as it was, good for anything but a call."""
@@ -34,7 +41,8 @@ class Version(Struct, frozen=True):
 
     def with_plugins(self, registry: Registry) -> Ruleset:
         """The ruleset as it was, with today's actions and the data files in its folder."""
-        return compile_ruleset(_StoredFirst(self), next(iter(self.sources)), registry)
+        rules = compile_ruleset(_StoredFirst(self), next(iter(self.sources)), registry)
+        return rules if self.documents is None else with_documents(rules, self.documents)
 
     def for_operating(self, registry: Registry) -> Ruleset:
         """With its plugins if they are here. Most of an operator's requests call no tool."""
@@ -44,13 +52,19 @@ class Version(Struct, frozen=True):
             return self.without_plugins(registry)
 
 
-class _StoredFirst(Folder):
-    def __init__(self, version: Version) -> None:
-        super().__init__(version.folder)
-        self._sources = version.sources
+@dataclass(frozen=True)
+class _StoredFirst(Files):
+    """Not a `Folder`, in which loading would insist on finding the documents."""
+
+    version: Version
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.version.folder)
 
     def read(self, path: str) -> bytes:
-        return self._sources[path] if path in self._sources else super().read(path)
+        sources = self.version.sources
+        return sources[path] if path in sources else Folder(self.folder).read(path)
 
 
 async def keep_version(store: Store, rules: Ruleset) -> None:
@@ -78,7 +92,7 @@ async def latest_version(store: Store, session: str) -> Version:
     version = await find_version(store, await latest_digest(store, summary.ruleset) or "")
     published = await live_bundle(store, summary.ruleset)
     if published and version.sources.items() <= published.files.items():  # Its data files are in no folder.
-        return structs.replace(version, sources={**version.sources, **published.files})
+        return structs.replace(version, sources={**version.sources, **published.files}, documents=published.documents)
     return version
 
 

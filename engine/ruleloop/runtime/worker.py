@@ -12,8 +12,9 @@ from ruleloop.errors import MessageError
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.agent import Agent
 from ruleloop.runtime.errands import Errands, call_topic
-from ruleloop.runtime.later import message_topic, queues_of, read_queued
+from ruleloop.runtime.later import message_topic, queue_of, queues_of, read_queued
 from ruleloop.runtime.logs import warn
+from ruleloop.runtime.timers import Timers
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,16 @@ class Shift:
     async def start(cls, rules: Ruleset, store: str, queues: Sequence[str], at_once: int) -> Shift:
         """Each queue, or all together, has `at_once` places for messages, and as many for the calls that they await."""
         async with AsyncExitStack() as exits:
-            agent = await exits.enter_async_context(Agent(rules, store))
+            agent = await exits.enter_async_context(Agent(rules, store, timers=not queues))
+            if queues:
+                timers = Timers(
+                    agent.store,
+                    rules.name,
+                    lambda session: asyncio.create_task(agent.wake(session)),
+                    lambda session: queue_of(session) in queues,
+                )
+                exits.callback(timers.stop)
+                await timers.start()
             jobs, errands = queues_of(agent.store), Errands(rules, agent.store, agent.settle_late)
             exits.push_async_callback(errands.close)
             tasks = []

@@ -17,7 +17,7 @@ from ruleloop.server import chat, messages, sessions, status, users
 from ruleloop.server.addresses import behind
 from ruleloop.server.guard import AT_ONCE, BODY_BYTES, Guard
 from ruleloop.server.live import Live
-from ruleloop.server.sources import FromFiles, Published, Source
+from ruleloop.server.sources import Source, source_of
 from ruleloop.server.traces import traced
 from ruleloop.server.wire import Endpoint
 
@@ -39,8 +39,7 @@ class Settings:
     body_bytes: int = BODY_BYTES
 
     def source(self) -> Source:
-        plugins = Registry(map(import_plugin, self.plugins))
-        return FromFiles(self.ruleset, plugins) if isinstance(self.ruleset, Path) else Published(self.ruleset, plugins)
+        return source_of(self.ruleset, Registry(map(import_plugin, self.plugins)))
 
 
 def build_app(settings: Settings) -> ASGIApp:

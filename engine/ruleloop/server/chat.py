@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from ruleloop.errors import MessageError
 from ruleloop.runtime.entries import Turn
-from ruleloop.runtime.messages import read_message
+from ruleloop.runtime.messages import new_seed, read_message
 from ruleloop.server.addresses import addressed
 from ruleloop.server.live import Live
 from ruleloop.server.streaming import Pieces, stream_turn
@@ -62,19 +62,35 @@ async def complete(live: Live, request: Request, secret: str) -> Response:
     message = _message(request, body, text)
     checked = read_message(message, name)
     named_session = checked.session if "session" in message else None
-    transcript = Transcript(live.store, secret, name, earlier, checked, named_session)
-    session, id = await transcript.place(partial(_is_retry, request))
-    message |= {"session": session, "id": id}
-    head = {"id": f"chatcmpl-{id}", "created": int(time.time()), "model": name}
+    transcript = Transcript(live.store, secret, live.rules, earlier, checked, named_session)
+    converse = partial(_converse, live, request, transcript, message)
+    head = {"id": f"chatcmpl-{new_seed()}", "created": int(time.time()), "model": name}
+    await request.body()  # Only after the body does the connection say whether it is still there.
     if chat.stream:
         counts = bool(chat.stream_options and chat.stream_options.include_usage)
-        return await stream_turn(live, message, partial(_chunks, head, partial(transcript.extend, session), counts))
-    turn = await live.receive(message)
-    await transcript.extend(session, turn.reply)
+        return await stream_turn(converse, partial(_chunks, head, transcript, counts))
+    turn = await converse(None)
     choice = {"index": 0, "message": {"role": "assistant", "content": turn.reply}, "finish_reason": _finish(turn)}
-    return answer(
-        head | {"object": "chat.completion", "choices": [choice], "usage": _NO_TOKENS, "turn": turn.to_json()}
-    )
+    body = {"object": "chat.completion", "choices": [choice], "usage": _NO_TOKENS, "turn": _shown(turn, transcript)}
+    return answer(head | body)
+
+
+async def _converse(
+    live: Live, request: Request, transcript: Transcript, message: dict[str, Any], on_text: Callable[[str], None] | None
+) -> Turn:
+    pieces: list[str] = []
+
+    def hear(piece: str) -> None:
+        pieces.append(piece)
+        if on_text:
+            on_text(piece)
+
+    async with transcript.placed(partial(_is_retry, request)) as place:
+        turn = await live.receive(message | place._asdict(), on_text and hear)
+        if not await request.is_disconnected():
+            said = "".join(pieces)
+            await transcript.tell(place, turn, said + _correction(said, turn))
+    return turn
 
 
 def _read_chat(body: dict[str, Any]) -> tuple[_Chat, tuple[tuple[str, str], ...], str]:
@@ -100,13 +116,10 @@ def _message(request: Request, body: dict[str, Any], text: str) -> dict[str, Any
 
 async def _is_retry(request: Request) -> bool:
     """A first try that was held up may come after its own retry, and its sender has hung up by then."""
-    await request.body()  # Only after the body does the connection say whether it is still there.
     return request.headers.get("x-stainless-retry-count", "0") != "0" or await request.is_disconnected()
 
 
-async def _chunks(
-    head: dict[str, Any], on_end: Callable[[str], Awaitable[None]], counts: bool, pieces: Pieces
-) -> AsyncIterator[bytes]:
+async def _chunks(head: dict[str, Any], transcript: Transcript, counts: bool, pieces: Pieces) -> AsyncIterator[bytes]:
     head, said = head | {"object": "chat.completion.chunk"}, ""
 
     def chunk(delta: dict[str, str], finish: str | None = None, **more: Any) -> bytes:
@@ -118,15 +131,22 @@ async def _chunks(
             said += piece
             yield chunk({"content": piece})
             continue
-        # This protocol cannot take anything back, so a reply that turned out otherwise follows in full.
-        correction = "" if said == piece.reply else f"\n\n{piece.reply}"
-        await on_end(said + correction)
-        if correction:
+        if correction := _correction(said, piece):
             yield chunk({"content": correction})
-        yield chunk({}, _finish(piece), turn=piece.to_json())
+        yield chunk({}, _finish(piece), turn=_shown(piece, transcript))
     if counts:
         yield server_event(head | {"choices": [], "usage": _NO_TOKENS})
     yield b"data: [DONE]\n\n"
+
+
+def _correction(said: str, turn: Turn) -> str:
+    """This protocol cannot take anything back, so a reply that turned out otherwise follows in full."""
+    return f"\n\n{turn.reply}" if said and said != turn.reply else turn.reply.removeprefix(said)
+
+
+def _shown(turn: Turn, transcript: Transcript) -> dict[str, str | None]:
+    """Anonymous callers with the same words are handed any of their sessions, so none may know one by name."""
+    return turn.to_json() | ({"session": None, "task": None} if transcript.is_anonymous else {})
 
 
 def _finish(turn: Turn) -> str:

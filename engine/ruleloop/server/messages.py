@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -23,7 +24,7 @@ from ruleloop.server.wire import Refusal, answer, flag, only, read_json, server_
 async def send(live: Live, request: Request) -> Response:
     message = message_of(request)
     if request.scope["query_string"] and flag(only(request.query_params, "stream"), "stream"):
-        return await stream_turn(live, message, _events)
+        return await stream_turn(partial(live.receive, message), _events)
     return answer((await live.receive(message)).to_json())
 
 

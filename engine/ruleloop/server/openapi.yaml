@@ -92,7 +92,12 @@ paths:
               schema:
                 type: object
                 required: [id, object, created, model, choices, turn]
-                properties: {choices: &objects {type: array, items: {type: object}}, turn: {$ref: "#/components/schemas/Turn"}}
+                properties:
+                  choices: &objects {type: array, items: {type: object}}
+                  turn:
+                    description: A Turn. Without a `user` or a `session` in the request, it names no session or task.
+                    type: object
+                    required: [session, task, route, reply, status, reason]
             text/event-stream: {}
         default: *error
   /v1/models:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import os
 import signal
@@ -37,7 +38,8 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such host"
-        raise RuleloopError(f"Cannot listen on {host}, port {port}: {cause}. Try another --host or --port.") from None
+        option = "--port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "--host"
+        raise RuleloopError(f"Cannot listen on {host}, port {port}: {cause}. Try another {option}.") from None
 
 
 def url_of(listener: socket.socket) -> str:

@@ -6,6 +6,7 @@ import asyncio
 from pathlib import Path
 from typing import Protocol
 
+from ruleloop.errors import RuleloopError
 from ruleloop.files import Folder
 from ruleloop.registry import Registry
 from ruleloop.ruleset.load import compile_ruleset, locate
@@ -61,6 +62,17 @@ class Published:
 
     async def changed(self, store: Store) -> bool:
         return await published_digest(store, self._name) != self._read
+
+
+def either(ruleset: Path | None, published: str | None) -> Path | str:
+    if (chosen := ruleset or published) is None or (ruleset and published):
+        raise RuleloopError("Give either a RULESET or --published NAME.")
+    return chosen
+
+
+def source_of(ruleset: Path | str, plugins: Registry) -> Source:
+    """`ruleset` is a path, or the name of a published one."""
+    return FromFiles(ruleset, plugins) if isinstance(ruleset, Path) else Published(ruleset, plugins)
 
 
 class _Stamping(Folder):

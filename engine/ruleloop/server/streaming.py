@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Any
 
 from starlette.background import BackgroundTask
 from starlette.responses import Response, StreamingResponse
 
 from ruleloop.runtime.entries import Turn
-from ruleloop.server.live import Live
 from ruleloop.server.wire import refusal_of, server_event
 
 Pieces = AsyncIterator[str | Turn]
 
 
 async def stream_turn(
-    live: Live, message: Mapping[str, Any], events: Callable[[Pieces], AsyncIterator[bytes]]
+    receive: Callable[[Callable[[str], None]], Coroutine[Any, Any, Turn]],
+    events: Callable[[Pieces], AsyncIterator[bytes]],
 ) -> Response:
     """`events` gets each new piece of the reply, and then the turn, whose reply may differ from the pieces.
 
     Nothing is sent before there is something to say, so that a refused message still gets its status.
     """
     queue: asyncio.Queue[str | None] = asyncio.Queue()
-    turn = asyncio.create_task(live.receive(message, queue.put_nowait))
+    turn = asyncio.create_task(receive(queue.put_nowait))
     turn.add_done_callback(lambda _: queue.put_nowait(None))
     if (first := await queue.get()) is None:
         turn.result()

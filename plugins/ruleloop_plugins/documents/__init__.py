@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ruleloop import Call, Files, Problem, ProblemError, Signature
-from ruleloop_plugins.documents.finding import check_patterns
+from ruleloop_plugins.documents.finding import check_patterns, stamps
 
 if TYPE_CHECKING:
     from ruleloop_plugins.documents.blending import Patience
@@ -46,6 +46,10 @@ class Documents:
 
     def bind(self, arguments: Mapping[str, Any], call: Call) -> Callable[[], Awaitable[Any]]:
         return partial(call.client.search, arguments["query"])
+
+    def paths(self, config: Mapping[str, Any], files: Files) -> Sequence[str]:
+        """The files that a search would look in now."""
+        return list(stamps(config["files"], files.folder))
 
     def passages(self, path: str, files: Files) -> Sequence[tuple[tuple[str, ...], str]]:
         """One file's passages in order, each with the headings over it. Raises `ProblemError`."""

@@ -9,10 +9,13 @@ import ruleloop
 
 
 async def effect(kind, call, number):
-    """A file named `KIND NUMBER SIGNAL` makes the first process that comes here send itself that signal."""
+    """A file named `KIND NUMBER SIGNAL` makes the first process that comes here send itself that signal.
+
+    In place of the number, `pid N` sets the trap for that process.
+    """
     with Path("effects").open("a") as effects:  # noqa: ASYNC230
         effects.write(f"{kind} {call.session} {number}\n")
-    for trap in Path().glob(f"{kind} {number} SIG*"):  # noqa: ASYNC240
+    for trap in [*Path().glob(f"{kind} {number} SIG*"), *Path().glob(f"{kind} pid {os.getpid()} SIG*")]:  # noqa: ASYNC240
         trap.unlink()
         os.kill(os.getpid(), signal.Signals[trap.name.split()[-1]])
     await asyncio.sleep(0.005)

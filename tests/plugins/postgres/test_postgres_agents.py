@@ -55,6 +55,7 @@ routes:
   - name: pin
     keywords: [pin]
     do: [{reply: "{len(pin)} digits"}]
+  - {name: nap, keywords: [nap], do: [{wait: 1ms}, {reply: awake}]}
   - name: say
     keywords: [say]
     do: [{set: {seen: "{seen}{note}"}}, {reply: "{seen}"}]
@@ -283,6 +284,19 @@ async def test_a_worker_takes_only_its_own_ruleset_and_queues(site):
     await site.worker()
     await until_backlog(agent, 1)
     assert (await replies(agent, "info:1"), await agent.store.summary("trade:2")) == (["x"], None)
+
+
+async def test_a_worker_ends_only_the_waits_of_its_own_queues(site, monkeypatch):
+    monkeypatch.setattr("ruleloop.runtime.timers._AT_ONCE", 2)
+    agent = await site.exits.enter_async_context(ruleloop.Agent(site.rules(), site.url, timers=False))
+    others = [f"info:{number}" for number in range(5)]
+    for session in [*others, "trade:1"]:
+        await agent.send("nap", session=session)
+    async with asyncio.timeout(60), AsyncExitStack() as exits:
+        exits.push_async_callback((await Shift.start(site.rules(), site.url, ["trade"], 4)).end)
+        while not await replies(agent, "trade:1"):
+            await asyncio.sleep(0.02)
+    assert [each.session for each in await agent.store.due("shop", time.time(), 9)] == others
 
 
 async def test_what_filters_take_stays_out_of_the_queue_and_changes_no_answer(site):

@@ -1,19 +1,22 @@
 """Real workers and a real server, killed and stalled, with side effects counted from outside."""
 
 import asyncio
+import re
 import signal
 import subprocess
 import sys
 from collections import Counter
-from contextlib import AsyncExitStack
-from itertools import product
+from contextlib import AsyncExitStack, suppress
+from itertools import cycle
 from pathlib import Path
 
+import httpx
 import pytest
 
 import ruleloop
 from ruleloop.registry import import_plugin
 from ruleloop.runtime.later import send_later
+from ruleloop.runtime.recordings import recordings_of
 from servers import sql
 
 PLUGIN = Path(__file__).with_name("bank.py")
@@ -26,6 +29,8 @@ tools:
   book: {action: book}
   pay: {action: pay}
   wire: {action: pay, queue: wires, timeout: 3s}
+breakers:
+  - {name: flood, count: messages, per: session, threshold: 1000, within: 1h, cooldown: 1h, then: block}
 routes:
   - {name: pay, keywords: [pay], do: [{call: book}, {call: pay}, {reply: "{number}"}]}
   - {name: wire, keywords: [wire], do: [{call: wire}, {reply: "{number}"}]}
@@ -50,6 +55,14 @@ class Bank:
         workers = [self.start("worker", source) for _ in range(count)]
         await self.until(lambda: self.read("log").count("Working for") >= ready)
         return workers
+
+    async def servers(self, count):
+        servers = []
+        for ready in range(1, count + 1):
+            process = self.start("serve", ".", "--port", "0")
+            await self.until(lambda ready=ready: self.read("log").count("Serving") == ready)
+            servers.append((process, re.findall(r"Serving .* at (\S+)", self.read("log"))[-1]))
+        return servers
 
     def read(self, name):
         return (self.folder / name).read_text() if (self.folder / name).exists() else ""
@@ -91,32 +104,87 @@ async def bank(tmp_path, postgres_url):
     assert "Traceback" not in bank.read("log")
 
 
-async def test_duplicates_through_killed_workers_and_a_crash_of_the_database(bank, postgres_server):
-    sessions, numbers = [f"{prefix}:{n}" for prefix in ("info", "trade") for n in range(4)], range(12)
-    for number, session, _ in product(numbers, sessions, range(2)):
-        await bank.send(session, number)
-    bank.trap("pay 2 SIGKILL")
-    workers = await bank.workers(2)
-    await bank.until(lambda: any(number >= 5 for _, number in bank.effects("pay")))
-    await asyncio.to_thread(postgres_server.kill)
-    await asyncio.to_thread(postgres_server.start)
+class Customers:
+    """Each sends every message twice at once, and again to the next server until it is accepted."""
+
+    def __init__(self, http, urls):
+        self.http, self.urls, self.answers, self.go_on = http, cycle(urls), {}, True
+
+    async def post(self, path, message):
+        while True:
+            with suppress(httpx.TransportError):
+                response = await self.http.post(next(self.urls) + path, json=message)
+                if response.status_code != 503:
+                    return response.raise_for_status().json()
+            await asyncio.sleep(0.05)
+
+    async def talk(self, session):
+        """Those of `later:` go through the workers."""
+        path, answers = "/v1/messages/later" if session.startswith("later:") else "/v1/messages", []
+        self.answers[session] = answers
+        while self.go_on:
+            message = {"text": "pay", "session": session, "id": len(answers), "fields": {"number": len(answers)}}
+            first, second = await asyncio.gather(self.post(path, message), self.post(path, message))
+            assert first == second, "a duplicate got another answer"
+            answers.append(first)
+            await asyncio.sleep(0.5 if session.startswith("later:") else 0.05)
+
+
+async def test_the_whole_drill(bank, postgres_server, redis_server, redis_url, monkeypatch):
+    async def all_go_on():
+        before = Counter(session for session, _ in bank.effects("pay"))
+        await bank.until(
+            lambda: load.done() or len(Counter(s for s, _ in bank.effects("pay")) - before) == len(sessions)
+        )
+
+    async def strike(process, name):
+        """In the middle of a side effect."""
+        trap = bank.folder / f"pay pid {process.pid} {name}"
+        trap.touch()
+        await bank.until(lambda: load.done() or not trap.exists())
+        await all_go_on()
+
+    monkeypatch.setenv("RULELOOP_TOKEN", "token")
+    monkeypatch.setenv("RULELOOP_REDIS", redis_url)
+    sessions = [f"{prefix}:{number}" for prefix in ("now", "later") for number in range(4)]
+    workers, (servers, urls) = await bank.workers(2), zip(*await bank.servers(3), strict=True)
+    async with httpx.AsyncClient(headers={"Authorization": "Bearer token"}, timeout=5, trust_env=False) as http:
+        customers = Customers(http, urls)
+        load = asyncio.gather(*map(customers.talk, sessions))
+        try:
+            await all_go_on()
+            await strike(servers[0], "SIGKILL")
+            await strike(workers[0], "SIGKILL")
+            await strike(servers[1], "SIGSTOP")
+            servers[1].send_signal(signal.SIGCONT)
+            for fault in (postgres_server.kill, postgres_server.start, redis_server.kill):
+                await asyncio.to_thread(fault)
+            await all_go_on()
+        finally:
+            customers.go_on = False
+        await asyncio.wait_for(load, 90)
     await bank.until(bank.is_idle)
 
-    assert Counter(worker.poll() for worker in workers) == {-signal.SIGKILL: 1, None: 1}
-    paid, doubts = bank.effects("pay"), 0
-    assert len(bank.ledger()) == len(set(bank.ledger())) >= len(paid)
-    assert set(paid) <= set(bank.ledger())
-    for session in sessions:
-        own, answers = [number for each, number in paid if each == session], await bank.answers(session)
+    assert [each.poll() for each in (*servers, *workers)] == [-signal.SIGKILL, None, None, -signal.SIGKILL, None]
+    assert "Redis is left out" in bank.read("log")
+    paid, ledger, doubts = bank.effects("pay"), bank.ledger(), 0
+    assert len(ledger) == len(set(ledger)), "a transaction committed twice"
+    assert set(paid) <= set(ledger)
+    for session, heard in customers.answers.items():
+        own = [number for each, number in paid if each == session]
         assert own == sorted(set(own)), "a side effect happened twice, or out of order"
-        assert len(answers) == len(numbers)
-        for number, answer in enumerate(answers):
+        kept = list(await recordings_of(bank.agent.store, session))
+        assert [each.opening.id for each in kept] == [str(number) for number in range(len(heard))]
+        turns = [each.closing.turn for each in kept]
+        if session.startswith("now:"):
+            assert [turn.to_json() for turn in turns] == heard, "an answered message was lost"
+        for number, answer in enumerate(turn.reason or turn.reply for turn in turns):
             # An action whose connection the crash cut has failed, and done nothing.
             assert answer in (str(number), "outcome_unknown", "tool_error")
-            assert ((session, number) in bank.ledger()) == (answer != "tool_error")
+            assert ((session, number) in ledger) == (answer != "tool_error")
             assert answer != str(number) or number in own
-        doubts += answers.count("outcome_unknown")
-    assert 1 <= doubts <= 2 * len(sessions)
+            doubts += answer == "outcome_unknown"
+    assert 3 <= doubts <= 4 * len(sessions)
 
 
 @pytest.mark.parametrize(("place", "answer", "tries"), [("pay", "outcome_unknown", 1), ("tried", "1", 2)])
