@@ -79,5 +79,10 @@ def _checksum(content: bytes) -> bytes:
 @cache
 def _engine_version() -> bytes:
     """A digest of the engine's source, since a checkout changes without a new version number."""
-    sources = sorted(Path(__file__).parent.rglob("[!.]*.py"))
-    return sha256(b"".join(source.read_bytes() for source in sources)).digest()
+    digest = sha256()
+    # Every start pays for this, and pathlib would take three times as long.
+    for folder, _, names in sorted(os.walk(Path(__file__).parent)):
+        for name in sorted(name for name in names if name.endswith(".py") and not name.startswith(".")):
+            with open(f"{folder}/{name}", "rb", buffering=0) as source:  # noqa: PTH123
+                digest.update(source.read())
+    return digest.digest()

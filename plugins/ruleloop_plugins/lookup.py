@@ -10,6 +10,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import ruleloop
@@ -125,10 +126,15 @@ def _config_problems(config: Mapping[str, Any]) -> Iterator[Problem]:
 
 
 def _read(settings: Settings, files: Files) -> Index:
-    return _indexed(settings, files.read(settings.file))
+    return _indexer(settings, files.folder)(files.read(settings.file))
 
 
-@lru_cache(maxsize=4)  # The first call finds what loading has just read.
+@lru_cache(maxsize=64)
+def _indexer(settings: Settings, folder: Path) -> Callable[[bytes], Index]:
+    """Remembers a file's latest version alone, so that the first call, and each test, finds what loading has read."""
+    return lru_cache(maxsize=1)(partial(_indexed, settings))
+
+
 def _indexed(settings: Settings, data: bytes) -> Index:
     file, key = settings.file, settings.key
     if file.lower().endswith(".json"):

@@ -14,6 +14,7 @@ from ruleloop.authoring.replay import StopAt, replay_session
 from ruleloop.authoring.story import tell_turn
 from ruleloop.registry import Registry
 from ruleloop.runtime.codec import encode
+from ruleloop.runtime.storage import open_store
 from ruleloop.runtime.vault import Vault
 
 CARD = "4111222233334444"
@@ -337,3 +338,37 @@ def test_a_record_is_revealed_exactly_as_it_was(secrets, other):
         vault.add(each)
         vault.conceal(whole)
     assert vault.reveal(Record(1, 0, bytes(vault.conceal(whole)).decode())).body == bytes(whole).decode()
+
+
+async def test_a_large_vault_is_reused_only_while_the_store_holds_just_that():
+    async def filled(store, *values):
+        vault = await Vault.of(store, "s")
+        vault.add(list(values))
+        await store.change(vault.take_new("s", 1))
+        return vault
+
+    async def starring(store, text):
+        return (await Vault.of(store, "s")).star(text)
+
+    many = [f"value-{number:03}" for number in range(50)]
+    async with open_store("memory:", Registry()) as one, open_store("memory:", Registry()) as other:
+        await filled(one, "first", *many)
+        await filled(other, "other", *many)
+        assert await starring(one, "first other") == "***** other"
+        assert await starring(other, "first other") == "first *****"
+
+        unsaved = await Vault.of(one, "s")
+        unsaved.add("never saved")
+        assert unsaved.star("never saved") == "***********"
+        assert await starring(one, "never saved") == "never saved"
+
+        failed = await Vault.of(one, "s")
+        failed.add("never saved")
+        failed.take_new("s", 2)
+        assert await starring(one, "never saved") == "never saved"
+
+        elsewhere = await Vault.of(one, "s")
+        await Vault.of(one, "s")
+        elsewhere.add("later")
+        await one.change(elsewhere.take_new("s", 2))
+        assert await starring(one, "later") == "*****"

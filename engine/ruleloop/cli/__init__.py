@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -97,6 +98,7 @@ def _before_the_command(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # Importing and loading make many objects, and next to no garbage.
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # Whoever started the process closed it.
             setattr(sys, name, Path(os.devnull).open("r+"))  # noqa: SIM115

@@ -6,6 +6,7 @@ A command is a function, sync or async, that takes a `Setup` and then its Typer 
 
 from __future__ import annotations
 
+import gc
 import inspect
 import os
 from collections.abc import Callable
@@ -80,6 +81,7 @@ def as_command(function: Callable[..., Any]) -> Callable[..., None]:
     """The function as Typer must see it: with the shared options in place of its `Setup`."""
 
     def command(*, context: typer.Context, plugin: Plugins = None, store: StoreUrl = None, **own: Any) -> None:
+        gc.freeze()  # What has been imported stays, so no collection need walk it: not even those at exit.
         earlier = context.find_root().params
         files = [*(earlier["plugin"] or ()), *(plugin or ())]
         stores = (store, earlier["store"], os.environ.get("RULELOOP_STORE") or None)

@@ -11,6 +11,7 @@ from ruleloop.language import to_text
 from ruleloop.runtime.codec import decode
 from ruleloop.runtime.facts import earlier_values, read_facts, removing
 from ruleloop.runtime.stops import signal
+from ruleloop.runtime.vault import drop_from_memory
 from ruleloop.stores import Store, of_user
 
 
@@ -46,5 +47,6 @@ async def erase(store: Store, user: str) -> int:
             held |= more
             await asyncio.gather(*map(hold, sorted(more)))
         await store.erase(user)
+        drop_from_memory(held)
     await store.compact()
     return len(held)

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import json
+from bisect import bisect_right
+from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from decimal import Decimal
+from hashlib import sha256
+from itertools import islice
 from typing import Any, TypeVar
 
 from ahocorasick_rs import AhoCorasick, MatchKind
@@ -22,6 +26,11 @@ _KEY = "masked "
 _REFERENCE = '{"$":["masked",'
 _read_json = json.JSONDecoder().raw_decode
 
+# The large vaults used last, by session, so that a turn need not read and index each value again.
+_recent: OrderedDict[str, Vault] = OrderedDict()
+_MOST_RECENT = 64
+_LARGE = 32
+
 
 class Vault:
     """Holds each value as the texts that spell it. `stored` pairs those in the store with the record that they came in.
@@ -29,20 +38,54 @@ class Vault:
     A boolean has no telling text, so only its name hides it: see `veils`.
     """
 
-    def __init__(self, stored: Iterable[tuple[str, int]] = ()) -> None:
+    def __init__(self, stored: Iterable[tuple[str, int]] | dict[str, int] = ()) -> None:
         self._records = dict(stored)
         self._texts = list(self._records)
         self._known = set(self._texts)
         self._batches: list[_Batch] = []
+        # Each row holds a digest of the one before, so the last vouches for them all.
+        self._last_row = ""
+        self._last_part: Vault | None = None
 
     @classmethod
     async def of(cls, store: Store, session: str) -> Vault:
-        kept = await store.belongings(of_session(session), _KEY)
-        return cls(decode(kept[key].encode()) for key in sorted(kept))
+        recent = _recent.pop(session, None)
+        vault = recent._stored_part() if recent else None
+        if vault is None or not await vault._is_current(store, session):
+            rows = [row for _, row in sorted((await store.belongings(of_session(session), _KEY)).items())]
+            vault = cls(decode(row.encode())[:2] for row in rows)
+            vault._last_row = rows[-1] if rows else ""
+        if len(vault._texts) >= _LARGE:
+            _recent[session] = vault
+            if len(_recent) > _MOST_RECENT:
+                _recent.popitem(last=False)
+        return vault
+
+    def _stored_part(self) -> Vault:
+        part = Vault(self._records)
+        part._last_row = self._last_row
+        part._borrow_batches(self)
+        return part
+
+    def _borrow_batches(self, other: Vault) -> None:
+        """The stored values of one must begin with those of the other."""
+        shared = min(len(self._records), len(other._records))
+        self._batches = [batch for batch in other._batches if batch.end <= shared]
+
+    async def _is_current(self, store: Store, session: str) -> bool:
+        owner, last, following = of_session(session), _key(len(self._records) - 1), _key(len(self._records))
+        is_intact = await store.belongings(owner, last) == {last: self._last_row}
+        return is_intact and not await store.belongings(owner, following)
 
     def as_of(self, record: int) -> Vault:
         """What was known when the record with that number was written."""
-        return Vault((text, number) for text, number in self._records.items() if number <= record)
+        count = bisect_right(self._texts, record, hi=len(self._records), key=self._records.__getitem__)
+        part = Vault(dict(islice(self._records.items(), count)))
+        if self._last_part:
+            part._borrow_batches(self._last_part)
+        part._indexed()  # Before anything is added, so that the next turn's part can borrow it.
+        self._last_part = part
+        return part
 
     def __bool__(self) -> bool:
         return bool(self._texts)
@@ -55,9 +98,12 @@ class Vault:
 
     def take_new(self, session: str, record: int) -> list[Belonging]:
         """The values that are not in the store yet, to be written with the record of that number."""
-        new = list(enumerate(self._texts[len(self._records) :], len(self._records)))
-        self._records |= {text: record for _, text in new}
-        return [Belonging(of_session(session), f"{_KEY}{at:09}", _json([text, record])) for at, text in new]
+        new = []
+        for text in self._texts[len(self._records) :]:
+            self._last_row = _json([text, record, sha256(self._last_row.encode()).hexdigest()[:32]])
+            new.append(Belonging(of_session(session), _key(len(self._records)), self._last_row))
+            self._records[text] = record
+        return new
 
     def star(self, text: str) -> str:
         """A text with a star for each character of a masked value."""
@@ -141,6 +187,11 @@ class _Batch:
         return [(self.start + number, start, end) for number, start, end in self._needles.find_matches_as_indexes(text)]
 
 
+def drop_from_memory(sessions: Iterable[str]) -> None:
+    for session in sessions:
+        _recent.pop(session, None)
+
+
 def refers_to_vault(record: Record) -> bool:
     return _REFERENCE in record.body
 
@@ -152,6 +203,10 @@ def starred(text: str, spans: list[tuple[int, int]]) -> str:
     for start, end in spans:
         characters[start:end] = "*" * (end - start)
     return "".join(characters)
+
+
+def _key(position: int) -> str:
+    return f"{_KEY}{position:09}"
 
 
 def _json(value: Any) -> str:

@@ -1,6 +1,7 @@
 import asyncio
 import re
 from datetime import UTC, datetime, timedelta
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -271,3 +272,14 @@ def test_whatever_a_real_small_model_says_the_draft_is_sound(imported, monkeypat
         imported("fees.md", "--model", "small", "--base-url", server.url, "--rounds", 1)
     finally:
         server.kill()
+
+
+def test_a_very_wide_table_gets_only_its_first_cases_and_says_so(imported, tmp_path):
+    kinds = ["".join(letters) + "ic" for letters in product("bdfg", "aeiou", "lmnprs")]
+    policy = tmp_path / "wide.md"
+    policy.write_text("".join(f"{kind} items cannot be returned.\n\n" for kind in kinds))
+    rules, _ = imported(policy)
+    tests = (tmp_path / "wide.draft.test.yaml").read_text()
+    assert len(rules.tables["return"].rules) == len(kinds)
+    assert tests.count("decide: return") == 100
+    assert "return reads over 50 fields" in tests

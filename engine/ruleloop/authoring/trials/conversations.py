@@ -12,9 +12,9 @@ from msgspec import structs
 from ruleloop import limits
 from ruleloop.authoring.story import tell_events
 from ruleloop.authoring.trials.matching import differences, spell
-from ruleloop.authoring.trials.mocks import broken_contracts, with_mocks
+from ruleloop.authoring.trials.mocks import broken_contracts
 from ruleloop.authoring.trials.model import Conversation, Failure, Move
-from ruleloop.authoring.trials.scripts import Script, with_script
+from ruleloop.authoring.trials.stage import Stage
 from ruleloop.errors import MessageError
 from ruleloop.language import Env
 from ruleloop.ruleset.model import Ruleset
@@ -26,11 +26,12 @@ from ruleloop.runtime.upkeep import next_due
 from ruleloop.stores import Store
 
 
-async def converse(rules: Ruleset, trial: Conversation, events: list[Event]) -> Failure | None:
+async def converse(stage: Stage, trial: Conversation, events: list[Event], *, explain: bool) -> Failure | None:
     """The first turn that goes wrong: those after it would only repeat the news. All that happens joins `events`."""
+    rules = stage.rules
     if broken := next(broken_contracts(rules, trial.mocks, Env(trial.moves[0].now, rules.zone)), None):
         return broken
-    async with _dialogue(rules, trial, events) as dialogue:
+    async with _dialogue(stage, trial, events, explain) as dialogue:
         for number, move in enumerate(trial.moves, 1):
             start = len(events)
             try:
@@ -69,19 +70,16 @@ def _what_happens(move: Move, rules: Ruleset) -> str:
 
 
 @asynccontextmanager
-async def _dialogue(rules: Ruleset, trial: Conversation, events: list[Event]) -> AsyncIterator[_Dialogue]:
-    complaints: list[str] = []
-    store = rules.plugins.store("memory")("memory:")
-    script = Script()
-    mocked = with_script(with_mocks(rules, trial.mocks, complaints.append), script)
-    async with Agent(mocked, store, timers=False, watch=events.append) as agent:
-        yield _Dialogue(agent, store, trial.session, complaints, script)
+async def _dialogue(stage: Stage, trial: Conversation, events: list[Event], explain: bool) -> AsyncIterator[_Dialogue]:
+    store = stage.rules.plugins.store("memory")("memory:")
+    async with Agent(stage.set(trial.mocks), store, timers=False, watch=events.append, explains=explain) as agent:
+        yield _Dialogue(agent, store, trial.session, stage)
 
 
 class _Dialogue:
-    def __init__(self, agent: Agent, store: Store, session: str, complaints: list[str], script: Script) -> None:
-        self._script = script
-        self.complaints = complaints
+    def __init__(self, agent: Agent, store: Store, session: str, stage: Stage) -> None:
+        self._script = stage.script
+        self.complaints = stage.complaints
         self._agent = agent
         self._store = store
         self._session = session

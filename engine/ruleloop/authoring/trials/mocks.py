@@ -27,9 +27,13 @@ def with_mocks(rules: Ruleset, mocks: Mapping[str, Mock], complain: Callable[[st
     def mocked(tool: Tool) -> Tool:
         if tool.name not in mocks and (action := _harmless_action(rules, tool)):
             return replace(tool, action=action)
-        return replace(tool, action=_MockAction(tool, mocks.get(tool.name), complain), config={})
+        return mock_tool(tool, mocks.get(tool.name), complain)
 
     return replace(rules, tools={name: mocked(tool) for name, tool in rules.tools.items()})
+
+
+def mock_tool(tool: Tool, mock: Mock | None, complain: Callable[[str], None]) -> Tool:
+    return replace(tool, action=_MockAction(tool, mock, complain), config={})
 
 
 def broken_contracts(rules: Ruleset, mocks: Mapping[str, Mock], env: Env) -> Iterator[Failure]:

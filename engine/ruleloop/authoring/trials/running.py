@@ -13,6 +13,7 @@ from ruleloop.authoring.trials.haste import HastyLoop
 from ruleloop.authoring.trials.matching import differences
 from ruleloop.authoring.trials.model import Conversation, DecisionTrial, Failure, ScanTrial, Trial
 from ruleloop.authoring.trials.probes import Probe, probed
+from ruleloop.authoring.trials.stage import Stage
 from ruleloop.errors import MessageError
 from ruleloop.language import Env, Misfit
 from ruleloop.rules.tables import Decision
@@ -31,30 +32,36 @@ class Result:
 
 def run_trials(rules: Ruleset, trials: Iterable[Trial]) -> Iterator[Result]:
     probes: list[Probe] = []
-    watched = probed(rules, probes.append)
+    stage = Stage(probed(rules, probes.append))
     for trial in trials:
         events: list[Event] = []
         started = time.perf_counter()
-        failure = _failure(watched, trial, events, explain=True)
+        failure = _failure(stage, trial, events, explain=True)
         yield Result(trial, failure, time.perf_counter() - started, tuple(events), tuple(probes))
         probes.clear()
 
 
 def passes(rules: Ruleset, trial: Trial) -> bool:
-    return _failure(rules, trial, [], explain=False) is None
+    return _failure(Stage(rules), trial, [], explain=False) is None
 
 
-def _failure(rules: Ruleset, trial: Trial, events: list[Event], *, explain: bool) -> Failure | None:
+def _failure(stage: Stage, trial: Trial, events: list[Event], *, explain: bool) -> Failure | None:
     match trial:
         case Conversation():
-            with asyncio.Runner(loop_factory=HastyLoop) as runner:
-                return runner.run(converse(rules, trial, events))
+            # To explain a decision is to try its rules one by one, so only a trial that fails is run that way.
+            failure = _converse(stage, trial, events, explain=False)
+            return (failure and explain and _converse(stage, trial, [], explain=True)) or failure
         case DecisionTrial():
-            wrong = list(_decide(rules, trial, explain))
+            wrong = list(_decide(stage.rules, trial, explain))
         case _:
             assert isinstance(trial, ScanTrial)
-            wrong = list(_scan(rules, trial))
+            wrong = list(_scan(stage.rules, trial))
     return Failure(trial.place, "\n".join(wrong)) if wrong else None
+
+
+def _converse(stage: Stage, trial: Conversation, events: list[Event], *, explain: bool) -> Failure | None:
+    with asyncio.Runner(loop_factory=HastyLoop) as runner:
+        return runner.run(converse(stage, trial, events, explain=explain))
 
 
 def _decide(rules: Ruleset, trial: DecisionTrial, explain: bool) -> Iterator[str]:
