@@ -1,7 +1,10 @@
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import httpx
+
+from servers import sql
 
 
 def test_a_chat_and_its_retries_move_between_servers(postgres_url, own_front):
@@ -25,7 +28,13 @@ def test_a_chat_and_its_retries_move_between_servers(postgres_url, own_front):
 
 def test_a_message_for_later_reaches_the_feed(postgres_url, own_front):
     front = own_front(store=postgres_url)
-    assert front.post("/v1/messages/later?at=soonish", json={"text": "hello"}).status_code == 422
+    front.say("hello", session="hers", user="ann")
+    for query, message in [("?at=soonish", {}), ("?at=", {}), ("", {"session": "hers", "user": "bo"})]:
+        assert front.post(f"/v1/messages/later{query}", json={"text": "hello"} | message).status_code == 422
+    front.post("/v1/messages/later?at=2999-01-01T08:00", json={"text": "hello", "timezone": "Asia/Shanghai"})
+    assert sql(postgres_url, "SELECT scheduled_at FROM ruleloop.procrastinate_jobs") == [
+        (datetime(2999, 1, 1, tzinfo=UTC),)
+    ]
     queued = front.post("/v1/messages/later?at=2020-01-01T00:00", json={"text": "hello"})
     assert queued.status_code == 202
     command = [sys.executable, "-m", "ruleloop", "worker", front.ruleset, "--plugin", front.plugin]

@@ -60,7 +60,13 @@ async def send_later(store: Store, ruleset_name: str, message: Mapping[str, Any]
     if at is not None and not 0 <= at < _LATEST:
         raise MessageError("The time to send at must be between the years 1970 and 9000.")
     rules, session = await _running(store, ruleset_name), checked.session
-    checked.opening(rules, State(Vault()))  # Refuses what does not fit, while there is still someone to tell.
+    # What the worker would refuse is refused here, while there is still someone to tell.
+    checked.opening(rules, State(Vault()))
+    if known := await store.summary(session):
+        if known.ruleset != ruleset_name:
+            raise MessageError(f'Session "{session}" belongs to the ruleset "{known.ruleset}".')
+        if known.user and known.user != checked.user and (checked.user or checked.event is None):
+            raise MessageError(f'Session "{session}" belongs to another user.')
     parts = {part.name: getattr(checked, part.name) for part in fields(Message)}
     # With an id, a job that is done again gets its first answer.
     parts |= {

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
 from urllib.parse import unquote
+from zoneinfo import ZoneInfo
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -14,23 +15,25 @@ from ruleloop.diagnostics import did_you_mean
 from ruleloop.errors import MessageError
 from ruleloop.language import DATETIME, fit
 from ruleloop.runtime.later import send_later
+from ruleloop.runtime.messages import read_message
 from ruleloop.runtime.scanning import scan_message
 from ruleloop.server.addresses import addressed
 from ruleloop.server.live import Live
 from ruleloop.server.streaming import Pieces, stream_turn
-from ruleloop.server.wire import Refusal, answer, flag, only, read_json, server_event
+from ruleloop.server.wire import Refusal, answer, flag, query_of, read_json, server_event
 
 
 async def send(live: Live, request: Request) -> Response:
     message = message_of(request)
-    if request.scope["query_string"] and flag(only(request.query_params, "stream"), "stream"):
+    if request.scope["query_string"] and flag(query_of(request, "stream"), "stream"):
         return await stream_turn(partial(live.receive, message), _events)
     return answer((await live.receive(message)).to_json())
 
 
 async def later(live: Live, request: Request) -> Response:
     message, rules = message_of(request), live.rules
-    at = fit(only(request.query_params, "at").get("at"), DATETIME, rules.zone, "at")
+    zone = read_message(message).zone
+    at = fit(query_of(request, "at").get("at"), DATETIME, ZoneInfo(zone) if zone else rules.zone, "at")
     return answer({"session": await send_later(live.store, rules.name, message, at and at.timestamp())}, 202)
 
 
@@ -39,7 +42,7 @@ async def decide(live: Live, request: Request) -> Response:
     if table not in rules.tables:
         hint = did_you_mean(table, rules.tables, f"This ruleset has {', '.join(rules.tables) or 'none'}.")
         raise Refusal(404, "not_found", f'There is no table called "{table}". {hint}')
-    query = only(request.query_params, "now", "explain") if request.scope["query_string"] else {}
+    query = query_of(request, "now", "explain") if request.scope["query_string"] else {}
     return answer(live.decide(table, facts, query.get("now"), explain=flag(query, "explain")).to_json())
 
 

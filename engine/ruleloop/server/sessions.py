@@ -24,7 +24,7 @@ from ruleloop.runtime.state import SESSION_SCOPE, Image, Task
 from ruleloop.runtime.vault import Vault
 from ruleloop.server.live import Live
 from ruleloop.server.messages import message_of
-from ruleloop.server.wire import Refusal, answer, flag, named, only, read_json, server_event
+from ruleloop.server.wire import Refusal, answer, flag, named, only, query_of, read_json, server_event
 from ruleloop.stores import SessionSummary
 
 _FEED_POLL_SECONDS = 0.5
@@ -64,7 +64,7 @@ async def audit(live: Live, request: Request) -> Response:
 
 async def feed(live: Live, request: Request) -> Response:
     """Read from the store, so it carries what any server or worker did. The session need not have begun."""
-    session, query = named(request, "session"), only(request.query_params, "after", "follow")
+    session, query = named(request, "session"), query_of(request, "after", "follow")
     follow, after = flag(query, "follow", default=True), request.headers.get("last-event-id") or query.get("after", "0")
     if not re.fullmatch("[0-9]{1,9}", after):
         raise MessageError('"after" and Last-Event-ID must be the id of an event, such as 0.')

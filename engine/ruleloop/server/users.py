@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from ruleloop.server.live import Live
-from ruleloop.server.wire import answer, named, only
+from ruleloop.server.wire import answer, named, query_of
 
 
 async def memory(live: Live, request: Request) -> Response:
@@ -14,7 +14,7 @@ async def memory(live: Live, request: Request) -> Response:
 
 
 async def forget(live: Live, request: Request) -> Response:
-    per = only(request.query_params, "per").get("per")
+    per = query_of(request, "per").get("per")
     return answer({"facts": await live.agent.forget(named(request, "user"), named(request, "field"), per)})
 
 

@@ -104,6 +104,15 @@ def only(given: Mapping[str, Any], *keys: str) -> Mapping[str, Any]:
     return given
 
 
+def query_of(request: Request, *keys: str) -> Mapping[str, str]:
+    """An empty value must not pass for an absent one either: without its `at`, a message goes at once."""
+    query = only(request.query_params, *keys)
+    for key, value in query.items():
+        if not value.strip():
+            raise MessageError(f'"{key}" is empty. Give it a value, or leave it out.')
+    return query
+
+
 def named(request: Request, parameter: str) -> str:
     """A name in the path. Paths are routed while still encoded, so that a name may hold a slash."""
     try:
