@@ -240,13 +240,15 @@ def measure(command, unit, large, prepare):
         prepare(count)
         seconds.append(ruleloop(command))
     small, middle, most = seconds
-    growth = f"{(most - small) / (middle - small):.0f}" if middle - small > NOISE else "-"
+    unit_costs = max(middle - small, NOISE) / (large - SMALL), (most - small) / (large * 10 - SMALL)
+    ratio = 10 * unit_costs[1] / unit_costs[0]
+    growth = f"{ratio:.0f}" if middle - small > NOISE else f"over {ratio:.0f}" if ratio > 10 else "-"
     return f"`{command}`", f"{large:,} {unit}", *(f"{spent:.2f}" for spent in seconds), growth
 
 
 if __name__ == "__main__":
     chosen = [case for case in CASES if any(word in f"{case[0]} {case[1]}" for word in sys.argv[1:] or [""])]
-    print("Growth compares the last two times, less the first: 10 is linear, and - is too quick to tell.\n")
+    print("Growth compares the last two times, less start-up: 10 is linear, and - is too quick to tell.\n")
     print_table(
         ["Command", "Large input", "Small, s", "Large, s", "Ten times, s", "Growth"],
         (measure(*case) for case in chosen),
