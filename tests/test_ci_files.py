@@ -15,7 +15,9 @@ ROOT = Path(__file__).parents[1]
 read = YAML(typ="safe", pure=True).load
 
 ACTION = read(ROOT / "action.yml")
-WORKFLOW, GITLAB, _ = map(read, re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text("utf-8"), re.DOTALL))
+WORKFLOW, GITLAB, _ = map(
+    read, re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/guides/ci.md").read_text("utf-8"), re.DOTALL)
+)
 RULES = """ruleloop: 1
 fields: {n: number}
 knowledge: {fee: {rules: [{when: n < 2, then: 1}, {when: n >= 2, then: 2}]}}

@@ -18,6 +18,7 @@ from .errors import MessageError as MessageError
 from .errors import RuleloopError as RuleloopError
 from .errors import StoreError as StoreError
 from .errors import ToolError as ToolError
+from .extras import how_to_install as how_to_install
 from .extras import needs_extra as needs_extra
 from .files import Files as Files
 from .files import decode as decode

@@ -98,3 +98,15 @@ def test_a_search_of_edited_documents_is_not_judged(cli, write):
     assert "nine" in cli("run", "old", "open", "--store", "sqlite:///s.db").out
     ran = cli("diff", "old", "new", "--store", "sqlite:///s.db", "--strict")
     assert (ran.status, "a search may now find otherwise" in ran.out) == (1, True)
+
+
+def test_a_masked_value_reaches_no_example_and_no_saved_test(cli, write):
+    rules = """ruleloop: 1
+fields: {pin: {type: string, mask: true, ask: PIN?}}
+routes: [{name: check, keywords: [check], do: [{reply: %s}, {ask: pin}]}]"""
+    for text in ("check 987654", "987654"):
+        cli("run", write("old.yaml", rules % "Hello."), text, "--session", "s")
+    shown = cli("diff", "old.yaml", write("new.yaml", rules % "Hi."), "--store", "sqlite:///.ruleloop/store.db").out
+    assert "check ******" in shown
+    saved = cli("save-test", "s")
+    assert (saved.status, "masked values" in saved.err) == (2, True)

@@ -30,8 +30,10 @@ def init(
         raise RuleloopError(f'There is no starter called "{starter}". {hint}')
     write_new({path: source.read_bytes() for path, source in _copies(starters[starter], folder)})
     name = shlex.quote(str(folder))
+    locked = (starters[starter] / "ruleset.lock.json").is_file()
+    plugins = f"  install its plugin, as the top of {folder / 'ruleset.yaml'} says\n" if locked else ""
     note(
-        f"Copied the {starter} starter. Next:\n"
+        f"Copied the {starter} starter. Next:\n{plugins}"
         f"  talk to it   ruleloop run {name}\n"
         f"  change it    in {folder / 'ruleset.yaml'}\n"
         f"  check it     ruleloop check {name}"

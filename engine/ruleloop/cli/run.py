@@ -46,13 +46,13 @@ async def run(
         raise RuleloopError("With --batch, each line gives its own text, session, user, id and fields.")
     if id is not None and text is None:
         raise RuleloopError("--id names one message, so it needs a TEXT.")
-    start_logging(logging.INFO if verbose else logging.ERROR if batch is None else logging.WARNING)
+    start_logging(logging.INFO if verbose else logging.WARNING)
     tracing.follow_environment()
     rules = setup.load(ruleset)
     if batch is not None:
         return await _run_batch(Agent(rules, setup.store), batch, at_once, json)
     fields = dict(_read_field(rules, setting) for setting in field or ())
-    async with Agent(rules, setup.store) as agent:
+    async with Agent(rules, setup.store, prepares=text is None) as agent:
         chat = Chat(agent, session=session, user=user, fields=fields, json=json)
         return await chat.converse() if text is None else await chat.send_one(text, id)
 

@@ -226,9 +226,10 @@ def _wanted(reads: Iterable[str]) -> _Wanted:
 def _nested(values: Mapping[str, Any]) -> dict[str, Any]:
     nested: dict[str, Any] = {}
     for name, value in sorted(values.items()):
-        for key in reversed(name.split(".")):
+        root, *keys = name.split(".")
+        for key in reversed(keys):
             value = {key: value}
-        nested = _laid_over(nested, value)
+        nested[root] = _laid_over(nested.get(root), value)
     return nested
 
 

@@ -39,7 +39,7 @@ class Agent:
     The Agent owns each turn: cancelling `send` only stops the waiting, and leaving the block waits for the turns
     under way. Without `timers`, waits end only on `wake` or a later message, and no stream of events is read.
     `watch` hears all that turns do, and if it `explains`, why. An Agent that `borrows` its store finds it open, and
-    leaves it so.
+    leaves it so. Unless it `prepares` them in the background, routers are trained when first asked.
     """
 
     def __init__(
@@ -51,10 +51,12 @@ class Agent:
         watch: Watcher | None = None,
         explains: bool = True,
         borrows: bool = False,
+        prepares: bool = True,
     ) -> None:
         self.rules = rules
         self._store = store
         self._borrows = borrows
+        self._prepares = prepares
         self._keeps_time = timers
         self._watch = watch
         self._explains = explains and watch is not None
@@ -76,7 +78,8 @@ class Agent:
             exits.push_async_callback(self._outside.chats.close)
             exits.push_async_callback(self._drain)
             self._timers = Timers(store, self.rules.name, lambda session: self._visit(session, Visit.wake))
-            exits.callback(asyncio.create_task(prepare_routers(self.rules)).cancel)
+            if self._prepares:
+                exits.callback(asyncio.create_task(prepare_routers(self.rules)).cancel)
             if self._keeps_time:
                 await self._start_unprompted_work(store, exits)
             self._exits = exits.pop_all()

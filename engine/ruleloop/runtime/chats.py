@@ -8,8 +8,10 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from ruleloop.errors import RuleloopError
+from ruleloop.extras import MissingExtraError
 from ruleloop.models import Chat, ChatModel, Completion, Prompt
 from ruleloop.ruleset.model import Model
+from ruleloop.runtime.logs import warn
 from ruleloop.secrets import Revealed, reveal
 
 _CAUSE_CHARACTERS = 200
@@ -35,8 +37,12 @@ class Chats:
                 return await chat.complete(replace(prompt, max_tokens=prompt.max_tokens or model.max_tokens), on_text)
         except TimeoutError:
             raise RuleloopError(f"no answer in {seconds:.3g} s") from None
+        except MissingExtraError as error:
+            warn("model not ready", component="model", model=model.name, why=str(error))
+            raise
         except Exception as error:
-            raise RuleloopError(f"{type(error).__name__}: {secrets.scrub(str(error))[:_CAUSE_CHARACTERS]}") from None
+            cause = str(error) if isinstance(error, RuleloopError) else f"{type(error).__name__}: {error}"
+            raise RuleloopError(secrets.scrub(cause)[:_CAUSE_CHARACTERS]) from None
 
     async def _connect(self, model: Model) -> tuple[Chat, Revealed]:
         if not isinstance(model.provided, ChatModel):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Raw, Struct, json, structs
@@ -69,12 +70,16 @@ class _StoredFirst(Files):
 
 async def keep_version(store: Store, rules: Ruleset) -> None:
     if await store.get(f"version:{rules.digest}") is None:
-        signatures = {name: tool.signature for name, tool in rules.tools.items()}
-        tools = {name: [each.parameters, each.returns, each.repeatable] for name, each in signatures.items()}
-        version = Version(str(rules.folder.absolute()), dict(rules.sources), encode(tools))
-        await store.put(f"version:{rules.digest}", zlib.compress(json.encode(version), 1))
+        await store.put(f"version:{rules.digest}", _packed(rules))
     if await latest_digest(store, rules.name) != rules.digest:
         await store.put(f"latest:{rules.name}", rules.digest.encode())
+
+
+@lru_cache(maxsize=1)  # Each test of a ruleset starts with an empty store.
+def _packed(rules: Ruleset) -> bytes:
+    signatures = {name: tool.signature for name, tool in rules.tools.items()}
+    tools = {name: [each.parameters, each.returns, each.repeatable] for name, each in signatures.items()}
+    return zlib.compress(json.encode(Version(str(rules.folder.absolute()), dict(rules.sources), encode(tools))), 1)
 
 
 async def find_version(store: Store, digest: str) -> Version:

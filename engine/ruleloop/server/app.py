@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NoReturn
 
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp
 
+from ruleloop.extras import how_to_install
 from ruleloop.registry import Registry, import_plugin
 from ruleloop.server import chat, messages, sessions, status, users
 from ruleloop.server.addresses import behind
@@ -19,7 +21,7 @@ from ruleloop.server.guard import AT_ONCE, BODY_BYTES, Guard
 from ruleloop.server.live import Live
 from ruleloop.server.sources import Source, source_of
 from ruleloop.server.traces import traced
-from ruleloop.server.wire import Endpoint
+from ruleloop.server.wire import Endpoint, Refusal
 
 _PUBLIC = frozenset({"/healthz", "/readyz", "/openapi.json"})
 
@@ -58,6 +60,8 @@ def build_app(settings: Settings) -> ASGIApp:
         mcp = McpDoor(live, settings.body_bytes)
         routes.append(Route("/mcp", mcp, methods=["POST"]))
         services.append(mcp.manager.run())
+    else:
+        routes.append(Route("/mcp", Endpoint(_without_mcp), methods=["POST"]))
 
     @asynccontextmanager
     async def lifespan(app: object) -> AsyncIterator[None]:
@@ -75,6 +79,10 @@ def build_app(settings: Settings) -> ASGIApp:
         pool=lambda path: "feeds" if path.endswith("/feed") else "requests",
     )
     return behind(settings.proxies, app) if settings.proxies else app
+
+
+async def _without_mcp(_: object) -> NoReturn:
+    raise Refusal(404, "not_found", f'This needs the extra "mcp". {how_to_install("mcp")}')
 
 
 def endpoints(live: Live, token: str) -> list[Route]:

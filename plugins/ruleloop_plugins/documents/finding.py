@@ -10,7 +10,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from ruleloop import Files, Problem, ProblemError
+from ruleloop import Files, Problem, ProblemError, how_to_install
 
 Stamp = tuple[int, ...]
 
@@ -46,8 +46,7 @@ def check_patterns(patterns: Iterable[str], files: Files) -> None:
 def check_kind(path: str) -> None:
     if path.lower().endswith(".pdf") and not find_spec("pypdf"):
         message = f'Reading "{path}" needs the "pdf" extra, which is not installed.'
-        hint = 'In the folder of ruleloop\'s source, run: pip install ".[pdf]". Or, from anywhere: pip install pypdf'
-        raise ProblemError(Problem("missing-extra", message, hint))
+        raise ProblemError(Problem("missing-extra", message, how_to_install("pdf")))
 
 
 def _check_pattern(pattern: str, files: Files) -> None:

@@ -42,5 +42,5 @@ def test_a_file_that_cannot_be_read_says_why(name, content, code):
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdf", None)
-    with pytest.raises(ProblemError, match=r'pip install "\.\[pdf\]"'):
+    with pytest.raises(ProblemError, match=r'pip install "ruleloop\[pdf\]"'):
         read_document(b"", "a.pdf")

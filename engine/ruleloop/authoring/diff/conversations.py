@@ -20,6 +20,7 @@ from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.events import Called
 from ruleloop.runtime.recordings import Recording, recordings_of
 from ruleloop.runtime.state import State
+from ruleloop.runtime.vault import Vault
 from ruleloop.stores import Store
 
 _UNRECORDED = "a call has no recording"
@@ -123,7 +124,7 @@ def _opening(recording: Recording, text: str = "") -> Outcome:
     opening = recording.opening
     if opening.cause != "message":
         return Outcome(f"{opening.cause} {opening.name or ''}".strip(), {opening.cause: opening.name})
-    text = text or opening.heard.text
+    text = (recording.vault or Vault()).star(text or opening.heard.text)
     return Outcome(show(text) if text or not opening.heard.withheld else "(withheld)", text)
 
 

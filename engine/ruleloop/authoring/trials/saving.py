@@ -85,6 +85,8 @@ def _check_whole(recordings: Sequence[Recording]) -> None:
         raise _impossible("Its beginning has been pruned from the store.")
     for number, recording in enumerate(recordings, 1):
         opening = recording.opening
+        if recording.vault:
+            raise _impossible("It holds masked values, which must not be written to a file.")
         if recording.closing is None:
             raise _impossible(f"Turn {number} is not finished.")
         if opening.cause not in ("message", "event", "timer"):
