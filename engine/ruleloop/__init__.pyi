@@ -44,10 +44,10 @@ from .routers import RouteSummary as RouteSummary
 from .ruleset.load import load as load
 from .ruleset.model import Ruleset as Ruleset
 from .runtime.agent import Agent as Agent
-from .runtime.entries import Turn as Turn
-from .runtime.later import send_later as send_later
-from .runtime.logs import warn as warn
-from .runtime.tracing import trace_headers as trace_headers
+from .runtime.queues.later import send_later as send_later
+from .runtime.storing.entries import Turn as Turn
+from .runtime.telemetry.logs import warn as warn
+from .runtime.telemetry.tracing import trace_headers as trace_headers
 from .secrets import Secret as Secret
 from .secrets import check_host as check_host
 from .sheets.records import read_records as read_records

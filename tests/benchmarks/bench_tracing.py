@@ -12,7 +12,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from timing import print_table
 
 import ruleloop
-from ruleloop.runtime import tracing
+from ruleloop.runtime.telemetry import tracing
 
 RULES = """
 ruleloop: 1

@@ -5,10 +5,10 @@ import pytest
 
 from ruleloop import Agent, RuleloopError
 from ruleloop.registry import Registry
-from ruleloop.runtime.later import send_later
-from ruleloop.runtime.publishing import load_published, published_digest
-from ruleloop.runtime.storage import open_store
-from ruleloop.runtime.versions import latest_version
+from ruleloop.runtime.queues.later import send_later
+from ruleloop.runtime.storing.publishing import load_published, published_digest
+from ruleloop.runtime.storing.storage import open_store
+from ruleloop.runtime.storing.versions import latest_version
 
 RULES = """
 ruleloop: 1

@@ -12,7 +12,7 @@ import ruleloop
 from ruleloop.authoring.replay import replay_session
 from ruleloop.registry import Registry
 from ruleloop.ruleset import steps
-from ruleloop.runtime.storage import open_store
+from ruleloop.runtime.storing.storage import open_store
 from ruleloop_plugins.sqlite.leases import SqliteLease
 
 MESSAGES = [

@@ -14,7 +14,7 @@ import redis
 
 import ruleloop
 from ruleloop.registry import Registry
-from ruleloop.runtime.storage import open_store
+from ruleloop.runtime.storing.storage import open_store
 from ruleloop.stores import Queues, SharesTransactions
 from ruleloop.testing.stores import StoreSuite
 from ruleloop_plugins.redis import events, servers

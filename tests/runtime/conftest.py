@@ -9,7 +9,7 @@ import pytest
 import ruleloop
 from ruleloop.authoring.replay import replay_session
 from ruleloop.registry import Registry
-from ruleloop.runtime.storage import open_store
+from ruleloop.runtime.storing.storage import open_store
 from scripted_model import ScriptedModel
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ruleloop.runtime.options import read_option
+from ruleloop.runtime.listening.options import read_option
 
 SHOP = """
 fields:

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 import ruleloop
-from ruleloop.runtime.scanning import scan_message
+from ruleloop.runtime.listening.scanning import scan_message
 
 READS = """
 filters: [{name: secret, terms: [hunter2], then: mask}]

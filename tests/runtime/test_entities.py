@@ -1,7 +1,7 @@
 import pytest
 
 import ruleloop
-from ruleloop.runtime.scanning import scan_message
+from ruleloop.runtime.listening.scanning import scan_message
 
 PRODUCTS = """sku,name,aliases
 p1,iPhone 15,"苹果15, iphone"

@@ -3,10 +3,10 @@
 import pytest
 
 from ruleloop.rules.entities import Entities, Entity
-from ruleloop.runtime.amounts import only_number
-from ruleloop.runtime.booleans import yes_or_no
-from ruleloop.runtime.negation import is_denied
-from ruleloop.runtime.options import read_option
+from ruleloop.runtime.listening.amounts import only_number
+from ruleloop.runtime.listening.booleans import yes_or_no
+from ruleloop.runtime.listening.negation import is_denied
+from ruleloop.runtime.listening.options import read_option
 
 FACTS = {
     "Have you opened it? (yes or no)": {

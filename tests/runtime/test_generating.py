@@ -6,7 +6,7 @@ import threading
 import pytest
 
 import ruleloop
-from ruleloop.runtime.tokens import clip, tokens_in
+from ruleloop.runtime.models.tokens import clip, tokens_in
 
 ASK = "routes: [{name: ask, keywords: [q], do: [{generate: Answer., else: [{reply: Later.}]}]}]\n"
 

@@ -9,8 +9,8 @@ import pytest
 import ruleloop
 from ruleloop.authoring.replay import replay_session
 from ruleloop.registry import Registry
-from ruleloop.runtime import threads
 from ruleloop.runtime.events import Called
+from ruleloop.runtime.tools import threads
 
 ASKS = """
 fields:

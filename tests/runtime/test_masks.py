@@ -13,9 +13,9 @@ from ruleloop import Record
 from ruleloop.authoring.replay import StopAt, replay_session
 from ruleloop.authoring.story import tell_turn
 from ruleloop.registry import Registry
-from ruleloop.runtime.codec import encode
-from ruleloop.runtime.storage import open_store
-from ruleloop.runtime.vault import Vault
+from ruleloop.runtime.privacy.vault import Vault
+from ruleloop.runtime.storing.codec import encode
+from ruleloop.runtime.storing.storage import open_store
 
 CARD = "4111222233334444"
 

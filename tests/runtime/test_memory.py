@@ -6,7 +6,7 @@ import pytest
 import ruleloop
 from ruleloop.authoring.replay import replay_session
 from ruleloop.ruleset.steps import Reroute
-from ruleloop.runtime.offers import suggest
+from ruleloop.runtime.knowing.offers import suggest
 from ruleloop.runtime.steps import HANDLERS
 
 SIZES = r"""

@@ -8,8 +8,8 @@ import ruleloop
 from ruleloop.authoring.replay import replay_session
 from ruleloop.authoring.story import tell_events
 from ruleloop.registry import Registry
-from ruleloop.runtime.dry import live_routers
-from ruleloop.runtime.offline import encoder_notes, without_remote_encoders
+from ruleloop.runtime.choosing.dry import live_routers
+from ruleloop.runtime.choosing.offline import encoder_notes, without_remote_encoders
 from small_model import LlamaServer
 
 ROUTES = """

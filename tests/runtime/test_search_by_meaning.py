@@ -3,7 +3,7 @@ import threading
 import pytest
 
 import ruleloop
-from ruleloop.runtime.offline import without_remote_encoders
+from ruleloop.runtime.choosing.offline import without_remote_encoders
 from word_model import WordModel
 
 RULES = """

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ruleloop
-from ruleloop.runtime.streaming import Stream
-from ruleloop.runtime.vault import Vault
+from ruleloop.runtime.models.streaming import Stream
+from ruleloop.runtime.privacy.vault import Vault
 
 FILTERS = """
 filters:

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 import ruleloop
-from ruleloop.runtime import watchdog
+from ruleloop.runtime.tools import watchdog
 
 
 def ruleset(options, more=""):

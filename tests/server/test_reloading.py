@@ -5,8 +5,8 @@ from unittest.mock import Mock
 import pytest
 
 from ruleloop.registry import Registry
-from ruleloop.runtime.publishing import bundle, publish, roll_back
-from ruleloop.runtime.storage import open_store
+from ruleloop.runtime.storing.publishing import bundle, publish, roll_back
+from ruleloop.runtime.storing.storage import open_store
 from ruleloop.server.sources import FromFiles
 
 PRICES = """

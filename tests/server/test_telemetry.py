@@ -199,7 +199,7 @@ def test_the_other_doors_continue_a_trace_too(rig, command):
 )
 def test_off_it_imports_and_sends_nothing(rig, off):
     ran = rig.run(BUY, PYTHONPROFILEIMPORTTIME="1", **off)
-    assert ("ruleloop.runtime.tracing" in ran.stderr, "opentelemetry" in ran.stderr) == (True, False)
+    assert ("ruleloop.runtime.telemetry.tracing" in ran.stderr, "opentelemetry" in ran.stderr) == (True, False)
     assert (rig.api.requests[0].headers["traceparent"], rig.sent) == (None, b"")
 
 

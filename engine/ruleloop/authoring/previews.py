@@ -13,19 +13,19 @@ from ruleloop.ruleset.model import Model, Ruleset
 from ruleloop.ruleset.steps import Agent, Generate, walk
 from ruleloop.runtime.arrivals import begin_task
 from ruleloop.runtime.context import Context
-from ruleloop.runtime.entries import read_commit
-from ruleloop.runtime.facts import Shelf, owner_of
-from ruleloop.runtime.history import add_exchange
+from ruleloop.runtime.knowing.facts import Shelf, owner_of
 from ruleloop.runtime.messages import read_message
+from ruleloop.runtime.models.history import add_exchange
+from ruleloop.runtime.models.prompts import Part, gather, within
 from ruleloop.runtime.plan import plan_of
-from ruleloop.runtime.prompts import Part, gather, within
-from ruleloop.runtime.recordings import journal_of, recorded_history
+from ruleloop.runtime.privacy.vault import Vault
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.seam import RecordedSeam
 from ruleloop.runtime.speech import blocked
 from ruleloop.runtime.state import State
+from ruleloop.runtime.storing.entries import read_commit
+from ruleloop.runtime.storing.recordings import journal_of, recorded_history
 from ruleloop.runtime.upkeep import lapse
-from ruleloop.runtime.vault import Vault
 from ruleloop.stores import Store
 
 

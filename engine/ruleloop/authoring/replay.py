@@ -12,19 +12,19 @@ from ruleloop.errors import MessageError
 from ruleloop.language import Misfit, show
 from ruleloop.registry import Registry
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime.codec import decode, encode
-from ruleloop.runtime.entries import Heard, Intent, Opening, Turn, read_commit
+from ruleloop.runtime.choosing.offline import without_remote_encoders
 from ruleloop.runtime.events import Event, Reached, Watcher
-from ruleloop.runtime.hearing import hear
-from ruleloop.runtime.offline import without_remote_encoders
-from ruleloop.runtime.recordings import Recording, recordings_of
-from ruleloop.runtime.runner import Request
+from ruleloop.runtime.listening.hearing import hear
+from ruleloop.runtime.privacy.veils import Veil
 from ruleloop.runtime.scene import Scene, hide, zone_of
 from ruleloop.runtime.seam import RecordedSeam, Unrecorded
 from ruleloop.runtime.state import Image, State
+from ruleloop.runtime.storing.codec import decode, encode
+from ruleloop.runtime.storing.entries import Heard, Intent, Opening, Turn, read_commit
+from ruleloop.runtime.storing.recordings import Recording, recordings_of
+from ruleloop.runtime.storing.versions import find_version
+from ruleloop.runtime.tools.runner import Request
 from ruleloop.runtime.turns import take_turn
-from ruleloop.runtime.veils import Veil
-from ruleloop.runtime.versions import find_version
 from ruleloop.stores import Store
 
 

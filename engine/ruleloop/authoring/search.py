@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec import json
 
-from ruleloop.runtime.recordings import read_recordings
+from ruleloop.runtime.storing.recordings import read_recordings
 from ruleloop.stores import SessionSummary, Store
 from ruleloop.text import well_formed
 

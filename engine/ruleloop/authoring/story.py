@@ -10,9 +10,9 @@ from textwrap import indent
 from ruleloop.authoring.replay import Replayed, spell_call
 from ruleloop.language import show
 from ruleloop.runtime import events
-from ruleloop.runtime.codec import decode
-from ruleloop.runtime.entries import Answer, Opening, Outcome
-from ruleloop.runtime.vault import Vault
+from ruleloop.runtime.privacy.vault import Vault
+from ruleloop.runtime.storing.codec import decode
+from ruleloop.runtime.storing.entries import Answer, Opening, Outcome
 
 _VERDICTS = {True: "yes", False: "no", None: "unknown"}
 

@@ -14,8 +14,8 @@ from ruleloop.cli.options import ERRORS_FOUND, FINE
 from ruleloop.cli.printing import complain, note, show, show_json
 from ruleloop.errors import MessageError
 from ruleloop.runtime.agent import Agent
-from ruleloop.runtime.entries import Turn
 from ruleloop.runtime.messages import new_seed
+from ruleloop.runtime.storing.entries import Turn
 
 _POLL_SECONDS = 0.2
 

@@ -12,7 +12,7 @@ from ruleloop.authoring.checks import find_warnings
 from ruleloop.authoring.previews import preview
 from ruleloop.cli.options import RulesetPath, Setup
 from ruleloop.cli.printing import show, show_json
-from ruleloop.runtime.prompts import Part
+from ruleloop.runtime.models.prompts import Part
 
 
 async def context(

@@ -12,7 +12,7 @@ from ruleloop.cli.options import ERRORS_FOUND, FINE, RulesetPath, Setup
 from ruleloop.cli.printing import complain, show
 from ruleloop.errors import RuleloopError
 from ruleloop.ruleset.links import link_of
-from ruleloop.runtime.libraries import connect
+from ruleloop.runtime.knowing.libraries import connect
 
 
 async def index(setup: Setup, ruleset: RulesetPath) -> int:

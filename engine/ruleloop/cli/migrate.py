@@ -21,8 +21,8 @@ async def migrate(
     target: Annotated[str, typer.Argument(metavar="TO", help="The URL of a store that has no conversations.")],
 ) -> None:
     """Copy a whole store into another, such as SQLite into PostgreSQL. Running it again does no harm."""
-    from ruleloop.runtime.moving import copy_store
-    from ruleloop.runtime.storage import open_store
+    from ruleloop.runtime.storing.moving import copy_store
+    from ruleloop.runtime.storing.storage import open_store
 
     if source == target:
         raise RuleloopError("FROM and TO are the same store.")

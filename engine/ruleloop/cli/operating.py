@@ -15,7 +15,7 @@ from ruleloop.cli.printing import note, show_json
 from ruleloop.ruleset.durations import seconds
 from ruleloop.runtime.agent import Agent
 from ruleloop.runtime.messages import read_name
-from ruleloop.runtime.versions import latest_version
+from ruleloop.runtime.storing.versions import latest_version
 
 TaskId = Annotated[str | None, typer.Option(help="One task's id. Default: all of the session's tasks.")]
 RulesetOption = Annotated[Path | None, typer.Option(help="Default: the version that last ran on this store.")]

@@ -54,7 +54,7 @@ class Setup:
 
     @property
     def store(self) -> str:
-        from ruleloop.runtime.storage import DEFAULT_STORE
+        from ruleloop.runtime.storing.storage import DEFAULT_STORE
 
         return DEFAULT_STORE if self.named_store is None else self.named_store
 
@@ -66,7 +66,7 @@ class Setup:
 
     def open_store(self) -> AbstractAsyncContextManager[ruleloop.Store]:
         """A store to look into. A mistyped path must not pass for an empty one."""
-        from ruleloop.runtime.storage import open_store
+        from ruleloop.runtime.storing.storage import open_store
 
         path = self.store.removeprefix("sqlite:///")
         if path != self.store and not Path(path).expanduser().exists():

@@ -11,9 +11,9 @@ from ruleloop.cli.options import ERRORS_FOUND, FINE, Setup
 from ruleloop.cli.printing import complain, show_json
 from ruleloop.errors import RuleloopError
 from ruleloop.ruleset.load import locate
-from ruleloop.runtime import publishing
-from ruleloop.runtime.publishing import Edition
-from ruleloop.runtime.storage import open_store
+from ruleloop.runtime.storing import publishing
+from ruleloop.runtime.storing.publishing import Edition
+from ruleloop.runtime.storing.storage import open_store
 
 
 async def publish(

@@ -16,7 +16,7 @@ from ruleloop.cli.results import Format, Result, Results, writer
 from ruleloop.cli.route_report import Marks
 from ruleloop.errors import RuleloopError
 from ruleloop.ruleset.links import link_of
-from ruleloop.runtime.dry import as_result, live_routers
+from ruleloop.runtime.choosing.dry import as_result, live_routers
 
 _AT_ONCE = 32
 _LABEL = "label"

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ruleloop.language import show
-from ruleloop.runtime.routing import Suggestion
+from ruleloop.runtime.choosing.routing import Suggestion
 
 _THRESHOLDS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 _LISTED = 10

@@ -20,8 +20,8 @@ from ruleloop.diagnostics import did_you_mean
 from ruleloop.errors import MessageError, RuleloopError
 from ruleloop.language import type_at
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime import tracing
 from ruleloop.runtime.agent import Agent
+from ruleloop.runtime.telemetry import tracing
 
 
 async def run(

@@ -14,8 +14,8 @@ from ruleloop.authoring.trials.suites import Suite
 from ruleloop.cli.options import SessionName, Setup
 from ruleloop.cli.printing import note
 from ruleloop.errors import RuleloopError
-from ruleloop.runtime.recordings import Recording, journal_of, read_recordings
-from ruleloop.runtime.versions import latest_version
+from ruleloop.runtime.storing.recordings import Recording, journal_of, read_recordings
+from ruleloop.runtime.storing.versions import latest_version
 
 
 def save_test(

@@ -8,7 +8,7 @@ from ruleloop.cli.lines import MessagesFile, count_lines, read_lines
 from ruleloop.cli.options import RulesetPath, Setup
 from ruleloop.cli.results import Format, Results, refusal, writer
 from ruleloop.errors import MessageError
-from ruleloop.runtime.scanning import scan_message
+from ruleloop.runtime.listening.scanning import scan_message
 
 
 def scan(setup: Setup, ruleset: RulesetPath, file: MessagesFile, format: Format = None) -> int:

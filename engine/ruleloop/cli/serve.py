@@ -14,7 +14,7 @@ from ruleloop.cli.options import Setup
 from ruleloop.cli.printing import complain
 from ruleloop.errors import RuleloopError
 from ruleloop.extras import needs_extra
-from ruleloop.runtime import tracing
+from ruleloop.runtime.telemetry import tracing
 
 if TYPE_CHECKING:
     from ruleloop.server.sources import Source
@@ -71,7 +71,7 @@ def serve(
 
 async def _try_out(source: Source, url: str) -> tuple[str, float]:
     """Here a broken ruleset or store is told once, in plain words. In the workers it would be a traceback from each."""
-    from ruleloop.runtime.storage import open_store
+    from ruleloop.runtime.storing.storage import open_store
 
     async with open_store(url, source.plugins) as store:
         rules = await source.load(store)

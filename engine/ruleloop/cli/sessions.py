@@ -16,10 +16,10 @@ from ruleloop.cli.options import ERRORS_FOUND, FINE, SessionName, Setup
 from ruleloop.cli.printing import note, show, show_json
 from ruleloop.errors import RuleloopError
 from ruleloop.language import show as show_value
-from ruleloop.runtime.audit import audit_trail
+from ruleloop.runtime.choosing.offline import encoder_notes
 from ruleloop.runtime.messages import read_name
-from ruleloop.runtime.offline import encoder_notes
-from ruleloop.runtime.recordings import journal_of, read_feed
+from ruleloop.runtime.storing.audit import audit_trail
+from ruleloop.runtime.storing.recordings import journal_of, read_feed
 
 Status = Literal["resolved", "waiting", "escalated", "blocked", "cancelled", "running"]
 

@@ -9,8 +9,8 @@ import typer
 from ruleloop.cli.options import Setup
 from ruleloop.cli.printing import note, show, show_json
 from ruleloop.errors import RuleloopError
-from ruleloop.runtime import users
 from ruleloop.runtime.messages import read_name
+from ruleloop.runtime.privacy import users
 
 User = Annotated[str, typer.Argument(metavar="USER", help="As in the messages' `user`.")]
 

@@ -14,9 +14,9 @@ import typer
 from ruleloop.cli.options import Setup
 from ruleloop.cli.printing import complain, start_logging
 from ruleloop.errors import RuleloopError, StoreError
-from ruleloop.runtime import tracing
-from ruleloop.runtime.later import queues_of
-from ruleloop.runtime.worker import Shift
+from ruleloop.runtime.queues.later import queues_of
+from ruleloop.runtime.queues.worker import Shift
+from ruleloop.runtime.telemetry import tracing
 from ruleloop.server.sources import either, source_of
 
 _LOOK_SECONDS = 0.5

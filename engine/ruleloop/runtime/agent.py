@@ -11,22 +11,23 @@ from typing import Any, Self, TypeVar, cast
 from ruleloop.errors import MessageError, RuleloopError
 from ruleloop.fronts import has_front
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime import tracing, users
-from ruleloop.runtime.audit import audit_trail
-from ruleloop.runtime.entries import Cause, Outcome, Turn
+from ruleloop.runtime.choosing.routing import prepare_routers
 from ruleloop.runtime.events import Watcher
-from ruleloop.runtime.later import Queued
 from ruleloop.runtime.messages import read_message, read_name
+from ruleloop.runtime.models.streaming import Stream
 from ruleloop.runtime.outside import Outside
-from ruleloop.runtime.recordings import Exchange, read_feed, read_history
-from ruleloop.runtime.routing import prepare_routers
-from ruleloop.runtime.runner import Request
+from ruleloop.runtime.privacy import users
+from ruleloop.runtime.privacy.vault import Vault, refers_to_vault
+from ruleloop.runtime.queues.later import Queued
 from ruleloop.runtime.stops import signal
-from ruleloop.runtime.storage import DEFAULT_STORE, open_store
-from ruleloop.runtime.streaming import Stream
+from ruleloop.runtime.storing.audit import audit_trail
+from ruleloop.runtime.storing.entries import Cause, Outcome, Turn
+from ruleloop.runtime.storing.recordings import Exchange, read_feed, read_history
+from ruleloop.runtime.storing.storage import DEFAULT_STORE, open_store
+from ruleloop.runtime.storing.versions import keep_version
+from ruleloop.runtime.telemetry import tracing
 from ruleloop.runtime.timers import Timers
-from ruleloop.runtime.vault import Vault, refers_to_vault
-from ruleloop.runtime.versions import keep_version
+from ruleloop.runtime.tools.runner import Request
 from ruleloop.runtime.visits import Visit
 from ruleloop.stores import Store, of_user
 

@@ -6,11 +6,11 @@ from datetime import datetime
 
 from ruleloop.ruleset.steps import Wording
 from ruleloop.ruleset.usage import reads_of
-from ruleloop.runtime.codec import decode, digest_value, encode
 from ruleloop.runtime.context import Context
 from ruleloop.runtime.cursor import Cursor
 from ruleloop.runtime.endings import Failure, escalation
 from ruleloop.runtime.state import Approval
+from ruleloop.runtime.storing.codec import decode, digest_value, encode
 
 
 def as_first_asked(at: Cursor) -> Context:

@@ -8,16 +8,16 @@ from typing import Any, TypeVar
 from msgspec import Raw
 
 from ruleloop.errors import MessageError
-from ruleloop.runtime.codec import decode, encode
+from ruleloop.runtime.choosing.routing import choose_route
 from ruleloop.runtime.context import TRUST, Context
 from ruleloop.runtime.cursor import CANDIDATES
 from ruleloop.runtime.endings import Ending, escalation
-from ruleloop.runtime.entries import Change
-from ruleloop.runtime.hearing import drop_day, keep_day
-from ruleloop.runtime.routing import choose_route
+from ruleloop.runtime.listening.hearing import drop_day, keep_day
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import say_phrase
 from ruleloop.runtime.state import SESSION_SCOPE, Cell, Task
+from ruleloop.runtime.storing.codec import decode, encode
+from ruleloop.runtime.storing.entries import Change
 from ruleloop.runtime.tasks import finish, new_task, report, waiting
 
 T = TypeVar("T")

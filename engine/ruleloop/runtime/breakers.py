@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from ruleloop.ruleset.model import Breaker
 from ruleloop.runtime.circuits import Circuit
-from ruleloop.runtime.codec import digest_value
-from ruleloop.runtime.facts import owner_of
-from ruleloop.runtime.history import clear_history
-from ruleloop.runtime.logs import warn
+from ruleloop.runtime.knowing.facts import owner_of
+from ruleloop.runtime.models.history import clear_history
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.scene import Scene
+from ruleloop.runtime.storing.codec import digest_value
 from ruleloop.runtime.tasks import new_task
+from ruleloop.runtime.telemetry.logs import warn
 
 _MESSAGES = "messages"
 

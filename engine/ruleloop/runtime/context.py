@@ -10,15 +10,15 @@ from zlib import crc32
 from msgspec import Raw
 
 from ruleloop.language import Env, Template, overlaps, to_text
-from ruleloop.runtime.codec import NULL, decode, encode
 from ruleloop.runtime.endings import Ending
-from ruleloop.runtime.entries import Change
 from ruleloop.runtime.events import Wrote
-from ruleloop.runtime.facts import slot
-from ruleloop.runtime.memory import recall, remember, remembered
+from ruleloop.runtime.knowing.facts import slot
+from ruleloop.runtime.knowing.memory import recall, remember, remembered
+from ruleloop.runtime.privacy.veils import by_name
 from ruleloop.runtime.scene import Scene, dig
 from ruleloop.runtime.state import EMPTY, SESSION_SCOPE, TURN_SCOPE, Cell, Task
-from ruleloop.runtime.veils import by_name
+from ruleloop.runtime.storing.codec import NULL, decode, encode
+from ruleloop.runtime.storing.entries import Change
 
 # The engine's own cells, under names that no field can have.
 TEXT = "#text"

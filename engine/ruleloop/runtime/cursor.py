@@ -13,12 +13,12 @@ from typing import Any, NoReturn
 from ruleloop.language import EvaluationError, Expression, Misfit, Template, Unknown, overlaps, to_text
 from ruleloop.ruleset.model import Field
 from ruleloop.ruleset.steps import Block, Step, Wording
-from ruleloop.runtime.codec import digest, encode
 from ruleloop.runtime.context import ROUTE, Context, root_frame
 from ruleloop.runtime.endings import Failure, Suspended, escalation
 from ruleloop.runtime.events import Reached, Tested
 from ruleloop.runtime.speech import Lane, say
 from ruleloop.runtime.state import Frame, Question, Streak
+from ruleloop.runtime.storing.codec import digest, encode
 
 # In place of a field, for a question that any message answers.
 OPEN_QUESTION = "#anything"

@@ -9,8 +9,8 @@ from typing import Any
 from ruleloop.rules.tables import Decision
 from ruleloop.ruleset.steps import Step
 from ruleloop.runtime.endings import Ending
-from ruleloop.runtime.entries import Answer, Cause, Outcome, Turn
 from ruleloop.runtime.state import Progress
+from ruleloop.runtime.storing.entries import Answer, Cause, Outcome, Turn
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,9 +11,9 @@ from msgspec import convert, to_builtins
 from ruleloop.ruleset.steps import ForEach, Run, While
 from ruleloop.runtime.cursor import Cursor
 from ruleloop.runtime.endings import Ended, Ending, Failure, Halted, Suspended, escalation
-from ruleloop.runtime.outcomes import UNKNOWN
 from ruleloop.runtime.state import Cell
 from ruleloop.runtime.stops import check_progress, checkpoint, count_round
+from ruleloop.runtime.tools.outcomes import UNKNOWN
 
 _NESTING_PER_STACK = 7
 

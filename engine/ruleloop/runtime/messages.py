@@ -19,13 +19,13 @@ from ruleloop.diagnostics import closest
 from ruleloop.errors import MessageError
 from ruleloop.language import ANY, DATETIME, Misfit, fit, overlaps
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime.codec import NULL, digest_value, encode
-from ruleloop.runtime.entries import Heard, Opening
-from ruleloop.runtime.hearing import hear
+from ruleloop.runtime.listening.hearing import hear
 from ruleloop.runtime.plan import plan_of
+from ruleloop.runtime.privacy.vault import starred
 from ruleloop.runtime.scene import hide, zone_of
 from ruleloop.runtime.state import State
-from ruleloop.runtime.vault import starred
+from ruleloop.runtime.storing.codec import NULL, digest_value, encode
+from ruleloop.runtime.storing.entries import Heard, Opening
 from ruleloop.text import well_formed
 
 KEYS = ("text", "event", "data", "session", "user", "id", "fields", "timezone", "address", "now")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ruleloop.ruleset.model import Route
 from ruleloop.ruleset.steps import Block, ForEach, Set, Step, walk
-from ruleloop.runtime.codec import digest, digest_value
+from ruleloop.runtime.storing.codec import digest, digest_value
 
 _MARK = 4
 _TARGETS = ("tool", "field", "table", "routes", "event")

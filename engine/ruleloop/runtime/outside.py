@@ -7,13 +7,13 @@ from collections.abc import Callable
 
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.ruleset.steps import Run
-from ruleloop.runtime.chats import Chats
-from ruleloop.runtime.codec import digest_value
-from ruleloop.runtime.entries import Outcome
-from ruleloop.runtime.facts import Shelf
-from ruleloop.runtime.libraries import Libraries
-from ruleloop.runtime.runner import Request
-from ruleloop.runtime.toolbox import Toolbox
+from ruleloop.runtime.knowing.facts import Shelf
+from ruleloop.runtime.knowing.libraries import Libraries
+from ruleloop.runtime.models.chats import Chats
+from ruleloop.runtime.storing.codec import digest_value
+from ruleloop.runtime.storing.entries import Outcome
+from ruleloop.runtime.tools.runner import Request
+from ruleloop.runtime.tools.toolbox import Toolbox
 from ruleloop.stores import Store
 
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime.enriching import EnrichedMessage
-from ruleloop.runtime.entries import Opening
 from ruleloop.runtime.events import Noted, Watcher
-from ruleloop.runtime.facts import Fact
+from ruleloop.runtime.knowing.facts import Fact
+from ruleloop.runtime.listening.enriching import EnrichedMessage
+from ruleloop.runtime.models.streaming import Stream
 from ruleloop.runtime.plan import plan_of
+from ruleloop.runtime.privacy.vault import Vault
 from ruleloop.runtime.state import Cell, Progress, State, Task
-from ruleloop.runtime.streaming import Stream
-from ruleloop.runtime.vault import Vault
+from ruleloop.runtime.storing.entries import Opening
 
 if TYPE_CHECKING:
     from ruleloop.runtime.seam import Seam

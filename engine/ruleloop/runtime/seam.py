@@ -9,16 +9,16 @@ from typing import Any, Protocol
 from msgspec import structs
 
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime import tracing
-from ruleloop.runtime.codec import decode, encode
 from ruleloop.runtime.endings import Halted
-from ruleloop.runtime.entries import Change, Entry, Intent, Outcome, Reading
-from ruleloop.runtime.journal import Journal
-from ruleloop.runtime.logs import warn
-from ruleloop.runtime.outcomes import INTERRUPTED, UNKNOWN, judge_result
 from ruleloop.runtime.outside import Outside
-from ruleloop.runtime.runner import Request, is_transactional
-from ruleloop.runtime.transactions import call_in_transaction
+from ruleloop.runtime.storing.codec import decode, encode
+from ruleloop.runtime.storing.entries import Change, Entry, Intent, Outcome, Reading
+from ruleloop.runtime.storing.journal import Journal
+from ruleloop.runtime.telemetry import tracing
+from ruleloop.runtime.telemetry.logs import warn
+from ruleloop.runtime.tools.outcomes import INTERRUPTED, UNKNOWN, judge_result
+from ruleloop.runtime.tools.runner import Request, is_transactional
+from ruleloop.runtime.tools.transactions import call_in_transaction
 from ruleloop.stores import Belonging
 
 Fetch = Callable[[Outside, Journal], Awaitable[Any]]

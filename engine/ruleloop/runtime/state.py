@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeVar
 
 from msgspec import Raw, Struct, json
 
-from ruleloop.runtime.codec import NULL, decode, encode
 from ruleloop.runtime.endings import Ending
-from ruleloop.runtime.vault import Vault
+from ruleloop.runtime.privacy.vault import Vault
+from ruleloop.runtime.storing.codec import NULL, decode, encode
 
 SESSION_SCOPE = "session"
 TURN_SCOPE = "turn"

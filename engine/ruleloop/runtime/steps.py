@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from ruleloop.ruleset import steps
-from ruleloop.runtime import agency, calls, generating, loops, search, tracing
+from ruleloop.runtime import loops
 from ruleloop.runtime.approvals import as_first_asked, declined, require_yes
-from ruleloop.runtime.codec import decode
 from ruleloop.runtime.cursor import Cursor, Handlers
 from ruleloop.runtime.endings import Ended, Ending, Failure, Rerouted, Suspended, escalation
 from ruleloop.runtime.events import Decided
-from ruleloop.runtime.judging import judge
-from ruleloop.runtime.prompts import as_data
+from ruleloop.runtime.knowing import search
+from ruleloop.runtime.models import agency, generating
+from ruleloop.runtime.models.judging import judge
+from ruleloop.runtime.models.prompts import as_data
 from ruleloop.runtime.speech import blocked
 from ruleloop.runtime.state import Alarm
+from ruleloop.runtime.storing.codec import decode
+from ruleloop.runtime.telemetry import tracing
+from ruleloop.runtime.tools import calls
 
 
 async def _reply(step: steps.Reply, at: Cursor) -> None:

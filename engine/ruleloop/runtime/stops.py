@@ -9,10 +9,10 @@ from functools import partial
 from ruleloop.runtime.context import Context
 from ruleloop.runtime.cursor import Cursor
 from ruleloop.runtime.endings import Ended, Ending, Halted, Suspended, escalation
-from ruleloop.runtime.journal import Journal
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.state import Streak, Task
+from ruleloop.runtime.storing.journal import Journal
 
 _YIELD_SECONDS = 0.02
 _QUIET_SECONDS = 0.001

@@ -6,19 +6,19 @@ import time
 from collections.abc import Coroutine
 from contextlib import suppress
 
-from ruleloop.runtime.codec import digest
+from ruleloop.runtime.choosing.routing import choose_route, guard
 from ruleloop.runtime.context import ROUTE, TEXT, Context, root_frame
 from ruleloop.runtime.cursor import Cursor
 from ruleloop.runtime.endings import Ended, Ending, Halted, Rerouted, Suspended, escalation
 from ruleloop.runtime.events import Routed, Stopped
-from ruleloop.runtime.offers import collect_offers
+from ruleloop.runtime.knowing.offers import collect_offers
 from ruleloop.runtime.outlines import same_steps
-from ruleloop.runtime.routing import choose_route, guard
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import say_phrase, say_refusal
 from ruleloop.runtime.state import Cell, Task
 from ruleloop.runtime.steps import HANDLERS
 from ruleloop.runtime.stops import check_progress, count_round
+from ruleloop.runtime.storing.codec import digest
 
 OPEN_TASKS = 100
 

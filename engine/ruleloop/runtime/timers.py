@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from ruleloop.errors import StoreError
-from ruleloop.runtime.logs import warn
+from ruleloop.runtime.telemetry.logs import warn
 from ruleloop.stores import Store
 
 # Another process's timers are found this soon. The Agent's own wake it on time.

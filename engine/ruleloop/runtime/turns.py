@@ -7,20 +7,20 @@ import time
 from ruleloop.diagnostics import Place
 from ruleloop.ruleset.steps import Call
 from ruleloop.runtime import arrivals, breakers
-from ruleloop.runtime.calls import call
-from ruleloop.runtime.codec import digest
 from ruleloop.runtime.context import Context
 from ruleloop.runtime.cursor import Cursor
 from ruleloop.runtime.endings import Ended, Ending
-from ruleloop.runtime.entries import Heard, Turn
-from ruleloop.runtime.history import add_exchange
-from ruleloop.runtime.judging import judge
-from ruleloop.runtime.offers import answer_offer, put_offer
+from ruleloop.runtime.knowing.offers import answer_offer, put_offer
+from ruleloop.runtime.models.history import add_exchange
+from ruleloop.runtime.models.judging import judge
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import blocked, in_order, say_phrase, say_refusal
 from ruleloop.runtime.state import Task
 from ruleloop.runtime.steps import HANDLERS
+from ruleloop.runtime.storing.codec import digest
+from ruleloop.runtime.storing.entries import Heard, Turn
 from ruleloop.runtime.tasks import work
+from ruleloop.runtime.tools.calls import call
 from ruleloop.runtime.upkeep import lapse, refit
 
 _RECEIVERS = {

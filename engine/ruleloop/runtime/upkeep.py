@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ruleloop.language import Misfit
-from ruleloop.runtime.codec import decode
 from ruleloop.runtime.endings import escalation
-from ruleloop.runtime.entries import Intent, Outcome
-from ruleloop.runtime.outcomes import INTERRUPTED, UNKNOWN, failed
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.state import EMPTY, SESSION_SCOPE, Cell, State, Unsettled
+from ruleloop.runtime.storing.codec import decode
+from ruleloop.runtime.storing.entries import Intent, Outcome
+from ruleloop.runtime.tools.outcomes import INTERRUPTED, UNKNOWN, failed
 
 
 def next_due(state: State, idle: float) -> float | None:

@@ -9,24 +9,24 @@ from msgspec import structs
 
 from ruleloop.errors import MessageError
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime import tracing
-from ruleloop.runtime.codec import encode
-from ruleloop.runtime.entries import Cause, Closing, Opening, Turn, read_commit
 from ruleloop.runtime.events import Closed, Event, Watcher
-from ruleloop.runtime.facts import owner_of
-from ruleloop.runtime.journal import Journal
-from ruleloop.runtime.logs import log_watcher, warn
-from ruleloop.runtime.memory import hide_remembered
+from ruleloop.runtime.knowing.facts import owner_of
+from ruleloop.runtime.knowing.memory import hide_remembered
 from ruleloop.runtime.messages import Message, new_seed
+from ruleloop.runtime.models.streaming import Stream
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.plan import plan_of
-from ruleloop.runtime.recordings import no_such_session
+from ruleloop.runtime.privacy.vault import Vault
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.seam import LiveSeam
-from ruleloop.runtime.streaming import Stream
+from ruleloop.runtime.storing.codec import encode
+from ruleloop.runtime.storing.entries import Cause, Closing, Opening, Turn, read_commit
+from ruleloop.runtime.storing.journal import Journal
+from ruleloop.runtime.storing.recordings import no_such_session
+from ruleloop.runtime.telemetry import tracing
+from ruleloop.runtime.telemetry.logs import log_watcher, warn
 from ruleloop.runtime.turns import take_turn
 from ruleloop.runtime.upkeep import abandon, next_due
-from ruleloop.runtime.vault import Vault
 from ruleloop.stores import Lease
 
 

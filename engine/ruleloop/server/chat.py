@@ -12,8 +12,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from ruleloop.errors import MessageError
-from ruleloop.runtime.entries import Turn
 from ruleloop.runtime.messages import new_seed, read_message
+from ruleloop.runtime.storing.entries import Turn
 from ruleloop.server.addresses import addressed
 from ruleloop.server.live import Live
 from ruleloop.server.streaming import Pieces, stream_turn

@@ -11,11 +11,11 @@ from typing import Any
 from ruleloop.errors import RuleloopError, StoreError
 from ruleloop.rules.decisions import Decision
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime import tracing
 from ruleloop.runtime.agent import Agent
-from ruleloop.runtime.entries import Turn
 from ruleloop.runtime.events import Decided, Watcher
-from ruleloop.runtime.storage import open_store
+from ruleloop.runtime.storing.entries import Turn
+from ruleloop.runtime.storing.storage import open_store
+from ruleloop.runtime.telemetry import tracing
 from ruleloop.server.sources import Source
 from ruleloop.stores import Store
 

@@ -17,7 +17,7 @@ from ruleloop.errors import MessageError
 from ruleloop.language import ANY, Type, to_plain, type_at
 from ruleloop.rules.tables import Table
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime.codec import digest
+from ruleloop.runtime.storing.codec import digest
 from ruleloop.server.addresses import addressed
 from ruleloop.server.live import Live
 from ruleloop.server.wire import encode, only, read_json, refusal_of

@@ -14,9 +14,9 @@ from starlette.responses import Response
 from ruleloop.diagnostics import did_you_mean
 from ruleloop.errors import MessageError
 from ruleloop.language import DATETIME, fit
-from ruleloop.runtime.later import send_later
+from ruleloop.runtime.listening.scanning import scan_message
 from ruleloop.runtime.messages import read_message
-from ruleloop.runtime.scanning import scan_message
+from ruleloop.runtime.queues.later import send_later
 from ruleloop.server.addresses import addressed
 from ruleloop.server.live import Live
 from ruleloop.server.streaming import Pieces, stream_turn

@@ -19,9 +19,9 @@ from ruleloop.authoring.story import tell_turn
 from ruleloop.errors import MessageError, StoreError
 from ruleloop.language import to_plain
 from ruleloop.runtime.messages import read_name
-from ruleloop.runtime.recordings import journal_of, no_such_session, read_feed, read_history, read_recordings
+from ruleloop.runtime.privacy.vault import Vault
 from ruleloop.runtime.state import SESSION_SCOPE, Image, Task
-from ruleloop.runtime.vault import Vault
+from ruleloop.runtime.storing.recordings import journal_of, no_such_session, read_feed, read_history, read_recordings
 from ruleloop.server.live import Live
 from ruleloop.server.messages import message_of
 from ruleloop.server.wire import Refusal, answer, flag, named, only, query_of, read_json, server_event

@@ -11,7 +11,7 @@ from ruleloop.files import Folder
 from ruleloop.registry import Registry
 from ruleloop.ruleset.load import compile_ruleset, locate
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime.publishing import load_published, published_digest
+from ruleloop.runtime.storing.publishing import load_published, published_digest
 from ruleloop.stores import Store
 
 Stamp = tuple[int, int, int, int] | None

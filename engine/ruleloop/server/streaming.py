@@ -9,7 +9,7 @@ from typing import Any
 from starlette.background import BackgroundTask
 from starlette.responses import Response, StreamingResponse
 
-from ruleloop.runtime.entries import Turn
+from ruleloop.runtime.storing.entries import Turn
 from ruleloop.server.wire import refusal_of, server_event
 
 Pieces = AsyncIterator[str | Turn]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ruleloop.runtime import tracing
+from ruleloop.runtime.telemetry import tracing
 
 
 def traced(app: ASGIApp) -> ASGIApp:

@@ -18,11 +18,11 @@ from msgspec import Struct, json
 
 from ruleloop.errors import MessageError
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime.codec import decode, digest_value
-from ruleloop.runtime.entries import Intent, Turn
-from ruleloop.runtime.locks import holding
 from ruleloop.runtime.messages import Message, new_seed
-from ruleloop.runtime.recordings import Recording, recordings_of
+from ruleloop.runtime.storing.codec import decode, digest_value
+from ruleloop.runtime.storing.entries import Intent, Turn
+from ruleloop.runtime.storing.locks import holding
+from ruleloop.runtime.storing.recordings import Recording, recordings_of
 from ruleloop.stores import Store, of_user
 
 # Each try renews it. The official SDKs give up on a try after ten minutes.

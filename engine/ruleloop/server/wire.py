@@ -18,8 +18,8 @@ from starlette.types import Receive, Scope, Send
 
 from ruleloop.errors import MessageError, RuleloopError, StoreError
 from ruleloop.objects import read_object
-from ruleloop.runtime.logs import warn
 from ruleloop.runtime.messages import read_name
+from ruleloop.runtime.telemetry.logs import warn
 
 BODY = "ruleloop.body"
 

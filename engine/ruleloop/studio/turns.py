@@ -12,7 +12,7 @@ from ruleloop.language import MASK, show, to_plain
 from ruleloop.registry import Registry
 from ruleloop.ruleset.steps import Confirm, Decide, Reply, Step, walk
 from ruleloop.runtime import events
-from ruleloop.runtime.veils import Veil
+from ruleloop.runtime.privacy.veils import Veil
 from ruleloop.stores import Store
 
 Fields = dict[str, tuple[Any, str]]

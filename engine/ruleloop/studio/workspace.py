@@ -13,7 +13,7 @@ from ruleloop.errors import RuleloopError
 from ruleloop.registry import Registry
 from ruleloop.ruleset.load import locate
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime.storage import open_store
+from ruleloop.runtime.storing.storage import open_store
 from ruleloop.stores import Store
 from ruleloop.studio.editing.disk import Change, on_disk, write_changes
 from ruleloop.studio.editing.lines import rewritten

@@ -17,7 +17,7 @@ from ruleloop.authoring.checks import diagnose
 from ruleloop.authoring.replay import replay_session
 from ruleloop.cli import main
 from ruleloop.registry import Registry
-from ruleloop.runtime.storage import open_store
+from ruleloop.runtime.storing.storage import open_store
 from ruleloop.testing import call_action
 from ruleloop_plugins.mcp import Mcp
 

@@ -11,8 +11,8 @@ import pytest
 
 import ruleloop
 from ruleloop.authoring.replay import replay_session
-from ruleloop.runtime.later import send_later
-from ruleloop.runtime.worker import Shift
+from ruleloop.runtime.queues.later import send_later
+from ruleloop.runtime.queues.worker import Shift
 from servers import sql
 
 RULES = """

@@ -15,8 +15,8 @@ import pytest
 
 import ruleloop
 from ruleloop.registry import import_plugin
-from ruleloop.runtime.later import send_later
-from ruleloop.runtime.recordings import recordings_of
+from ruleloop.runtime.queues.later import send_later
+from ruleloop.runtime.storing.recordings import recordings_of
 from servers import sql
 
 PLUGIN = Path(__file__).with_name("bank.py")

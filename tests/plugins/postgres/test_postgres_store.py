@@ -6,7 +6,7 @@ import pytest
 
 from ruleloop import Belonging, Record, SessionSummary, StoreError
 from ruleloop.registry import Registry
-from ruleloop.runtime.storage import open_store
+from ruleloop.runtime.storing.storage import open_store
 from ruleloop.testing import StoreSuite
 from ruleloop_plugins.postgres import format
 from ruleloop_plugins.postgres.store import PostgresStore

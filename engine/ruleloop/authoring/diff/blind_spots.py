@@ -14,9 +14,9 @@ from ruleloop.authoring.replay import Replayed
 from ruleloop.rules.filters import FilterSet
 from ruleloop.ruleset.model import Ruleset, Tool
 from ruleloop.ruleset.steps import Agent, Generate, Search, walk
-from ruleloop.runtime.entries import Reading
 from ruleloop.runtime.events import Called, Consulted, Noted, Reached
-from ruleloop.runtime.recordings import Recording
+from ruleloop.runtime.storing.entries import Reading
+from ruleloop.runtime.storing.recordings import Recording
 
 
 def lack_in(replayed: Replayed) -> str | None:

@@ -18,9 +18,9 @@ from ruleloop.errors import StoreError
 from ruleloop.language import show, to_plain
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.events import Called
-from ruleloop.runtime.recordings import Recording, recordings_of
+from ruleloop.runtime.privacy.vault import Vault
 from ruleloop.runtime.state import State
-from ruleloop.runtime.vault import Vault
+from ruleloop.runtime.storing.recordings import Recording, recordings_of
 from ruleloop.stores import Store
 
 _UNRECORDED = "a call has no recording"

@@ -15,7 +15,7 @@ from ruleloop.errors import MessageError, RuleloopError
 from ruleloop.language import show
 from ruleloop.rules.filters import FilterSet, Scan
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime.dry import route_message
+from ruleloop.runtime.choosing.dry import route_message
 
 _KEYWORD_PAIRS = 2_000
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ruleloop.routers import RouteChoice, RouteRequest
 from ruleloop.ruleset.links import link_of
 from ruleloop.ruleset.model import Ruleset
-from ruleloop.runtime.asking import RULES
+from ruleloop.runtime.choosing.asking import RULES
 
 
 class NotAsked(BaseException):

@@ -30,7 +30,7 @@ from ruleloop.errors import RuleloopError
 from ruleloop.models import ChatMessage, Prompt
 from ruleloop.registry import Registry
 from ruleloop.ruleset.model import Model
-from ruleloop.runtime.chats import Chats
+from ruleloop.runtime.models.chats import Chats
 
 _SECONDS = 180
 _FAILURES_IN_A_ROW = 2

@@ -19,9 +19,9 @@ from ruleloop.errors import MessageError
 from ruleloop.language import Env
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.agent import Agent
-from ruleloop.runtime.entries import Turn, read_commit
 from ruleloop.runtime.events import Called, Event
 from ruleloop.runtime.state import State
+from ruleloop.runtime.storing.entries import Turn, read_commit
 from ruleloop.runtime.upkeep import next_due
 from ruleloop.stores import Store
 

@@ -18,7 +18,7 @@ from ruleloop.errors import ApiError, ToolError
 from ruleloop.files import Files
 from ruleloop.language import Env, to_plain
 from ruleloop.ruleset.model import Ruleset, Tool
-from ruleloop.runtime.outcomes import judge_result
+from ruleloop.runtime.tools.outcomes import judge_result
 
 
 def with_mocks(rules: Ruleset, mocks: Mapping[str, Mock], complain: Callable[[str], None]) -> Ruleset:

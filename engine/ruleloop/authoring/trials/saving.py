@@ -24,12 +24,12 @@ from ruleloop.files import decode as decode_file
 from ruleloop.language import to_plain
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.ruleset.steps import ForEach, walk
-from ruleloop.runtime.codec import decode, digest_value
-from ruleloop.runtime.consulting import MODEL_KEY
-from ruleloop.runtime.entries import Answer as ModelAnswer
-from ruleloop.runtime.entries import Intent, Outcome, Reading
-from ruleloop.runtime.outcomes import UNKNOWN
-from ruleloop.runtime.recordings import Recording
+from ruleloop.runtime.models.consulting import MODEL_KEY
+from ruleloop.runtime.storing.codec import decode, digest_value
+from ruleloop.runtime.storing.entries import Answer as ModelAnswer
+from ruleloop.runtime.storing.entries import Intent, Outcome, Reading
+from ruleloop.runtime.storing.recordings import Recording
+from ruleloop.runtime.tools.outcomes import UNKNOWN
 
 _WORD = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
 _FIRST_TEST = re.compile(r"^( *)-(?=\s)", re.MULTILINE)

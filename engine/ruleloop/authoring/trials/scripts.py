@@ -17,8 +17,8 @@ from ruleloop.ruleset.compiling.context import listed
 from ruleloop.ruleset.links import link_of
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.ruleset.nodes import Node
-from ruleloop.runtime.asking import RULES
-from ruleloop.runtime.offline import without_remote_encoders
+from ruleloop.runtime.choosing.asking import RULES
+from ruleloop.runtime.choosing.offline import without_remote_encoders
 
 
 class Script:

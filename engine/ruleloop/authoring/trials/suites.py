@@ -16,7 +16,7 @@ from ruleloop.authoring.trials.running import Result, run_trials
 from ruleloop.diagnostics import Diagnostic, RulesetError
 from ruleloop.errors import RuleloopError
 from ruleloop.files import Folder
-from ruleloop.runtime.offline import encoder_notes
+from ruleloop.runtime.choosing.offline import encoder_notes
 
 _TEST = ".test"
 

@@ -23,9 +23,9 @@ from ruleloop.ruleset.links import link_of, needs_network
 from ruleloop.ruleset.model import Ruleset, Tool
 from ruleloop.ruleset.steps import WaitFor, walk
 from ruleloop.runtime.agent import Agent
-from ruleloop.runtime.asking import RULES
-from ruleloop.runtime.recordings import journal_of, read_recordings
+from ruleloop.runtime.choosing.asking import RULES
 from ruleloop.runtime.state import State
+from ruleloop.runtime.storing.recordings import journal_of, read_recordings
 from ruleloop.runtime.upkeep import next_due
 from ruleloop.studio.jobs.conversations import add_test
 from ruleloop.studio.jobs.review import trials_of

@@ -11,12 +11,12 @@ from ruleloop.authoring.trials.saving import recorded_test, with_test
 from ruleloop.diagnostics import ProblemError
 from ruleloop.registry import Registry
 from ruleloop.runtime.agent import Agent
-from ruleloop.runtime.codec import decode
-from ruleloop.runtime.outcomes import UNKNOWN
-from ruleloop.runtime.recordings import Recording, journal_of, read_recordings, recordings_of
-from ruleloop.runtime.vault import Vault
-from ruleloop.runtime.veils import Veil
-from ruleloop.runtime.versions import find_version, latest_version
+from ruleloop.runtime.privacy.vault import Vault
+from ruleloop.runtime.privacy.veils import Veil
+from ruleloop.runtime.storing.codec import decode
+from ruleloop.runtime.storing.recordings import Recording, journal_of, read_recordings, recordings_of
+from ruleloop.runtime.storing.versions import find_version, latest_version
+from ruleloop.runtime.tools.outcomes import UNKNOWN
 from ruleloop.stores import SessionSummary, Store
 from ruleloop.studio.turns import tell_session
 from ruleloop.studio.workspace import Workspace

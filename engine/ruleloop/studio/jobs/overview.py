@@ -13,8 +13,8 @@ from ruleloop.ruleset import steps
 from ruleloop.ruleset.compiling.context import listed, setting
 from ruleloop.ruleset.model import Route, Ruleset
 from ruleloop.runtime.events import Called, Decided, Reached, Routed, Stopped
-from ruleloop.runtime.recordings import recordings_of
-from ruleloop.runtime.versions import find_version
+from ruleloop.runtime.storing.recordings import recordings_of
+from ruleloop.runtime.storing.versions import find_version
 from ruleloop.stores import Store
 from ruleloop.studio.snapshot import Snapshot
 from ruleloop.studio.turns import tell_step

@@ -16,7 +16,7 @@ from ruleloop.authoring.trials.reading import read_trials
 from ruleloop.authoring.trials.running import run_trials
 from ruleloop.diagnostics import Diagnostic, RulesetError
 from ruleloop.ruleset.compiling.context import setting
-from ruleloop.runtime.offline import encoder_notes
+from ruleloop.runtime.choosing.offline import encoder_notes
 from ruleloop.studio.snapshot import Snapshot
 from ruleloop.studio.workspace import Workspace
 

@@ -1,0 +1,1 @@
+"""What outlives a session: a user's memory, and documents."""

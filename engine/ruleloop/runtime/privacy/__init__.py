@@ -1,0 +1,1 @@
+"""Masked values, and erasing a user."""

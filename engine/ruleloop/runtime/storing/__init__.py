@@ -1,0 +1,1 @@
+"""What a session leaves in its store, and how it is read back."""
