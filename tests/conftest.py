@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -15,6 +16,14 @@ def private_cache(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith(("RULELOOP_REDIS", "OTEL_"))]:
             patch.delenv(name)
         yield
+
+
+@pytest.fixture(autouse=True)
+def fresh_logger():
+    """A command that runs in this process sets the logger up for itself."""
+    logger = logging.getLogger("ruleloop")
+    logger.handlers = []
+    logger.setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,4 @@
 import json
-import logging
 import os
 import subprocess
 import sys
@@ -63,7 +62,6 @@ def write(tmp_path):
 @pytest.fixture
 def cli(capsys, monkeypatch, tmp_path_factory):
     """Runs a command in this process. `stdin` is bytes, text, or a list for JSON Lines."""
-    monkeypatch.setattr(logging.getLogger("ruleloop"), "handlers", [])
 
     def run(*arguments, stdin=b""):
         piped = tmp_path_factory.mktemp("stdin") / "lines"
@@ -74,8 +72,7 @@ def cli(capsys, monkeypatch, tmp_path_factory):
                 main([str(argument) for argument in arguments])
         return Ran(exit.value.code, *capsys.readouterr())
 
-    yield run
-    logging.getLogger("ruleloop").setLevel(logging.NOTSET)
+    return run
 
 
 @pytest.fixture

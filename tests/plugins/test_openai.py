@@ -1,6 +1,7 @@
 """The `openai` provider, against llama.cpp and against a scripted server."""
 
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,8 @@ import ruleloop
 from scripted_model import ScriptedModel
 from small_model import LlamaServer
 
-STARTERS = sorted(path.parent for path in (Path(__file__).parents[2] / "rulesets").glob("*/ruleset.yaml"))
+ROOT = Path(__file__).parents[2]
+STARTERS = sorted(path.parent for path in (ROOT / "rulesets").glob("*/ruleset.yaml"))
 ASK = "routes: [{name: ask, keywords: [q], do: [{generate: Answer.}]}]"
 
 
@@ -60,9 +62,10 @@ routes:
     assert (await send(rules, "I feel so happy today!"))[0].reply == "Read."
 
 
-async def test_every_starter_outlives_its_model(tmp_path, llama):
+async def test_every_starter_outlives_its_model(tmp_path, llama, monkeypatch):
     """Each is given a route that a model answers."""
-    agents = []
+    monkeypatch.syspath_prepend(ROOT / "examples/retail-plugin/src")
+    plugins, agents = [import_module("retail_plugin")], []
     for starter in STARTERS:
         main = shutil.copytree(starter, tmp_path / starter.name) / "ruleset.yaml"
         (main.parent / "chat.yaml").write_text(
@@ -70,7 +73,7 @@ async def test_every_starter_outlives_its_model(tmp_path, llama):
             "routes: [{name: small_talk, priority: 99, keywords: [chitchat], do: [{agent: Chat., model: local}]}]"
         )
         (main.parent / "both.yaml").write_text("ruleloop: 1\ninclude: [ruleset.yaml, chat.yaml]")
-        agents.append(await ruleloop.Agent(ruleloop.load(main.with_name("both.yaml")), "memory:").__aenter__())
+        agents.append(await ruleloop.Agent(ruleloop.load(main.with_name("both.yaml"), plugins), "memory:").__aenter__())
     before = [await agent.send("chitchat", session="s") for agent in agents]
     llama.kill()
     for agent, first in zip(agents, before, strict=True):

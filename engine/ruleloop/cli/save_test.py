@@ -14,7 +14,7 @@ from ruleloop.authoring.trials.suites import Suite
 from ruleloop.cli.options import SessionName, Setup
 from ruleloop.cli.printing import note
 from ruleloop.errors import RuleloopError
-from ruleloop.runtime.storing.recordings import Recording, journal_of, read_recordings
+from ruleloop.runtime.storing.recordings import Recording, recordings_of
 from ruleloop.runtime.storing.versions import latest_version
 
 
@@ -40,6 +40,6 @@ def save_test(
 
 async def _recorded(setup: Setup, session: str) -> tuple[list[Recording], Path]:
     async with setup.open_store() as store:
-        recordings = list(read_recordings(await journal_of(store, session)))
+        recordings = list(await recordings_of(store, session))
         version = await latest_version(store, session)
     return recordings, Path(version.folder, next(iter(version.sources)))

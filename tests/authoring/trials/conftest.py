@@ -1,5 +1,4 @@
 import json
-import logging
 import shutil
 from pathlib import Path
 from textwrap import dedent
@@ -32,8 +31,6 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("RULELOOP_DEBUG", "1")
     for name in ("RULELOOP_STORE", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE"):
         monkeypatch.delenv(name, raising=False)
-    yield
-    logging.getLogger("ruleloop").setLevel(logging.NOTSET)
 
 
 @pytest.fixture

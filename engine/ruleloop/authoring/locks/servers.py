@@ -77,7 +77,7 @@ def served_changes(rules: Ruleset, served: Mapping[str, Served]) -> list[Diagnos
 
 
 def _served_tools(files: Files, main: str, registry: Registry) -> dict[AsksServers, list[tuple[Node, Any]]]:
-    found = defaultdict(list)
+    found: dict[AsksServers, list[tuple[Node, Any]]] = defaultdict(list)
     for _, node in pairs(read_document(files, main, Report(files)), "tools"):
         with suppress(ProblemError):  # The loader reports it.
             action = registry.action(setting(node, "action"))
