@@ -34,11 +34,15 @@ routes:
     keywords: [deliver, 送到]
     do:
       - {decide: shipping, into: fee}
-      - reply: "{product} at {message.times[0].start} costs {fee}"
+      - reply: "{product} at {message.times[0].start if len(message.times) > 0 else 'any time'} costs {fee}"
 """
 TEXTS = (
     "Hello, could you please deliver the {0} to my office {2} at {3}pm? Thanks a lot.",
     "你好，请在{4}下午{3}点把{1}送到我的办公室，谢谢。",
+)
+TIMELESS = (
+    "Hello, could you please deliver the {0} to my office? Thanks a lot.",
+    "你好，请把{1}送到我的办公室，谢谢。",
 )
 DAYS = (("tomorrow", "明天"), ("next Friday", "下周五"), ("on March 3", "3月3日"))
 HAN = [chr(code) for code in range(0x6D00, 0x7500)]
@@ -50,7 +54,7 @@ def word(chance, letters=string.ascii_lowercase, size=9):
     return "".join(chance.choices(letters, k=size))
 
 
-def write(folder, terms, entities, rules):
+def write(folder, terms, entities, rules, texts=TEXTS):
     """A ruleset of these sizes, and messages for it, half of them in Chinese."""
     chance = random.Random(1)
     products = [(f"{word(chance)} {number % 50}", word(chance, HAN, 4)) for number in range(entities)]
@@ -68,7 +72,7 @@ def write(folder, terms, entities, rules):
     messages = []
     for number in range(CONVERSATIONS * TURNS):
         english, chinese = chance.choice(DAYS)
-        text = TEXTS[number % 2].format(*chance.choice(products), english, chance.randint(1, 6), chinese)
+        text = texts[number % 2].format(*chance.choice(products), english, chance.randint(1, 6), chinese)
         messages.append((text, {"region": chance.randrange(rules // 3), "total": chance.randrange(300)}))
     return ruleloop.load(folder), messages
 
@@ -92,9 +96,10 @@ async def seconds_a_turn(rules, messages, folder):
 
 
 def turns(folder):
-    for sizes in ((10_000, 100, 300), (10_000, 100_000, 300), (100_000, 100_000, 3_000)):
-        clock, cpu = asyncio.run(seconds_a_turn(*write(folder, *sizes), folder))
-        yield *(f"{size:,}" for size in sizes), f"{1 / clock:,.0f}", f"{cpu * 1e6:.0f}"
+    for sizes in ((10_000, 10_000, 300), (100_000, 100_000, 3_000)):
+        for texts in (TEXTS, TIMELESS):
+            clock, cpu = asyncio.run(seconds_a_turn(*write(folder, *sizes, texts), folder))
+            yield *(f"{size:,}" for size in sizes), texts is TEXTS, f"{1 / clock:,.0f}", f"{cpu * 1e6:.0f}"
 
 
 def linking(folder):
@@ -113,4 +118,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory(dir=".") as scratch:
         place = Path(scratch).resolve()
         print_table(("Entities", "µs a message"), linking(place))
-        print_table(("Terms", "Entities", "Rules", "Turns a second", "CPU µs a turn"), turns(place))
+        print_table(("Terms", "Entities", "Rules", "Names a time", "Turns a second", "CPU µs a turn"), turns(place))

@@ -25,7 +25,7 @@ from ruleloop.ruleset.steps import WaitFor, walk
 from ruleloop.runtime.agent import Agent
 from ruleloop.runtime.choosing.asking import RULES
 from ruleloop.runtime.state import State
-from ruleloop.runtime.storing.recordings import journal_of, read_recordings
+from ruleloop.runtime.storing.recordings import recordings_of
 from ruleloop.runtime.upkeep import next_due
 from ruleloop.studio.jobs.conversations import add_test
 from ruleloop.studio.jobs.review import trials_of
@@ -119,7 +119,7 @@ class Chats:
         return {"turns": turns, "sleeping": await self._due(session) is not None}
 
     async def keep_chat(self, space: Workspace, session: str, name: str) -> dict[str, Any]:
-        recordings = list(read_recordings(await journal_of(self._chat(session).agent.store, session)))
+        recordings = list(await recordings_of(self._chat(session).agent.store, session))
         return await asyncio.to_thread(add_test, space, session, recordings, name)
 
     def _chat(self, session: str) -> _Chat:

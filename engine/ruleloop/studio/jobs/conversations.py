@@ -14,7 +14,7 @@ from ruleloop.runtime.agent import Agent
 from ruleloop.runtime.privacy.vault import Vault
 from ruleloop.runtime.privacy.veils import Veil
 from ruleloop.runtime.storing.codec import decode
-from ruleloop.runtime.storing.recordings import Recording, journal_of, read_recordings, recordings_of
+from ruleloop.runtime.storing.recordings import Recording, recordings_of
 from ruleloop.runtime.storing.versions import find_version, latest_version
 from ruleloop.runtime.tools.outcomes import UNKNOWN
 from ruleloop.stores import SessionSummary, Store
@@ -73,7 +73,7 @@ def settle(space: Workspace, session: str, call: str, happened: bool) -> None:
 def keep_conversation(space: Workspace, session: str, name: str) -> dict[str, Any]:
     async def read() -> list[Recording]:
         async with space.open_store() as store:
-            return list(read_recordings(await journal_of(store, session)))
+            return list(await recordings_of(store, session))
 
     return add_test(space, session, asyncio.run(read()), name)
 
