@@ -163,9 +163,10 @@ def stored_bytes(runner, folder):
             size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
             (before,) = db.execute(size).fetchone()
             runner.run(work(agent, calls))
-            rows.append([calls, round((db.execute(size).fetchone()[0] - before) / calls)])
+            own = sum(len(f'{{"number":{number}}}{number + 1}') for number in range(calls))
+            rows.append([calls, round((db.execute(size).fetchone()[0] - before - own) / calls)])
         runner.run(agent.__aexit__())
-    print_table(["Calls in the task", "Bytes of file a call, arguments and result included"], rows)
+    print_table(["Calls in the task", "Bytes of file a call, beyond its arguments and result"], rows)
 
 
 def old_session(runner, folder):

@@ -176,7 +176,6 @@ class Progress(Struct, omit_defaults=True):
     subject: str | None = None
     route: str | None = None
     ending: Ending | None = None
-    rounds: int = 0
     tags: tuple[str, ...] = ()
     tool_errors: int = 0
     tokens: int = 0
@@ -204,6 +203,7 @@ class Image(Struct, omit_defaults=True):
     dropped: list[str] = []
     scopes: dict[str, dict[str, Cell]] = {}
     said: list[Said] = []
+    rounds: int = 0
 
 
 class State:
@@ -217,6 +217,7 @@ class State:
         self.frames: dict[str, Frame] = {}
         self.scopes: dict[str, dict[str, Cell]] = {}
         self.said: list[Said] = []
+        self.rounds = 0  # Of the turn. It changes at nearly every commit, and so is no part of the larger `progress`.
         # Records are small, so comparing their encodings finds what changed. Cells can be large, and are tracked.
         self._written: dict[str, bytes] = {}
         self._written_tasks: dict[str, bytes] = {}
@@ -274,6 +275,7 @@ class State:
             self.scopes.setdefault(scope, {}).update(cells)
         self._written_scopes = set(self.scopes)
         self.said += image.said
+        self.rounds = image.rounds
         self._written_said = len(self.said)
 
     def delta(self) -> Image:
@@ -286,6 +288,7 @@ class State:
             self._dropped,
             self._changed,
             self.said[self._written_said :],
+            self.rounds,
         )
         self._written_scopes.update(self._changed)
         self._changed, self._dropped, self._written_said = {}, [], len(self.said)

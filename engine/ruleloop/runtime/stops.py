@@ -58,8 +58,8 @@ async def _reason_to_stop(scene: Scene, task: Task, _: Outside, journal: Journal
 
 
 def count_round(scene: Scene) -> None:
-    scene.progress.rounds += 1
-    if scene.progress.rounds > (limit := scene.rules.limits.max_steps):
+    scene.state.rounds += 1
+    if scene.state.rounds > (limit := scene.rules.limits.max_steps):
         raise Ended(escalation("max_steps", f"The turn needed more than {limit} rounds."))
 
 

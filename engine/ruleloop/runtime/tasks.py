@@ -164,7 +164,7 @@ def _begin_escalation(context: Context, ending: Ending) -> None:
     _restart(scene, task, task.route)
     task.escalation, task.stop, task.spent, task.alarms = ending, None, 0.0, ()
     task.status, task.paused = "ready", False
-    scene.progress.rounds, scene.progress.said_before_escalation = 0, len(scene.state.said)
+    scene.state.rounds, scene.progress.said_before_escalation = 0, len(scene.state.said)
     context.note_failure(ending)
     _start_clock(scene, task)
 

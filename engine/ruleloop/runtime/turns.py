@@ -39,7 +39,7 @@ async def take_turn(scene: Scene, *, notifies: bool) -> Turn:
     if state.session.version != scene.plan.version:
         refit(scene)
     if state.progress is None:
-        state.progress = progress
+        state.progress, state.rounds = progress, 0
         await _receive(scene)
     await _work(scene)
     if scene.rules.breakers and not progress.counted:

@@ -25,7 +25,7 @@ from ruleloop.ruleset.steps import WaitFor, walk
 from ruleloop.runtime.agent import Agent
 from ruleloop.runtime.choosing.asking import RULES
 from ruleloop.runtime.state import State
-from ruleloop.runtime.storing.recordings import recordings_of
+from ruleloop.runtime.storing.recordings import read_recordings, recordings_of
 from ruleloop.runtime.upkeep import next_due
 from ruleloop.studio.jobs.conversations import add_test
 from ruleloop.studio.jobs.review import trials_of

@@ -14,7 +14,7 @@ from ruleloop.runtime.agent import Agent
 from ruleloop.runtime.privacy.vault import Vault
 from ruleloop.runtime.privacy.veils import Veil
 from ruleloop.runtime.storing.codec import decode
-from ruleloop.runtime.storing.recordings import Recording, recordings_of
+from ruleloop.runtime.storing.recordings import Recording, read_recordings, recordings_of
 from ruleloop.runtime.storing.versions import find_version, latest_version
 from ruleloop.runtime.tools.outcomes import UNKNOWN
 from ruleloop.stores import SessionSummary, Store
