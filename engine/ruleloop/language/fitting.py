@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
 from decimal import Decimal
@@ -16,7 +16,7 @@ from ruleloop.errors import RuleloopError
 from ruleloop.language.moments import as_date, as_datetime, read_moment
 from ruleloop.language.numbers import Number, bounded, read_number
 from ruleloop.language.types import ANY, Type
-from ruleloop.language.values import composed, show, to_text
+from ruleloop.language.values import composed, overlaps, show, to_text
 from ruleloop.unicode import normalize
 
 Fitter = Callable[[Any, tzinfo], Any]
@@ -26,16 +26,24 @@ _LONGEST_NAME = 120
 
 
 class Misfit(RuleloopError):
-    """A value does not fit its type. `name` leads to it, as in `order.items[2].price`."""
+    """A value does not fit its type. `name` leads to it, as in `order.items[2].price`.
 
-    def __init__(self, name: str, complaint: str) -> None:
+    A `complaint` that quotes the value comes with a `discreet` one that does not.
+    """
+
+    def __init__(self, name: str, complaint: str, discreet: str | None = None) -> None:
         super().__init__(name, complaint)
         self.name = name
         self.complaint = complaint
+        self.discreet = discreet or complaint
 
     def __str__(self) -> str:
         name = self.name.removeprefix(".")[:_LONGEST_NAME]
         return f'"{name}" {self.complaint}' if name else f"The value {self.complaint}"
+
+    def told_without(self, masked: Collection[str]) -> str:
+        path = self.name.removeprefix(".").partition("[")[0]
+        return str(Misfit(self.name, self.discreet) if overlaps((path,), masked) else self)
 
 
 def fit(value: Any, type: Type, zone: tzinfo, name: str = "") -> Any:
@@ -148,7 +156,7 @@ def _fit_items(items: list[Any] | tuple[Any, ...], fit_item: Fitter, zone: tzinf
         for item in items:
             fitted.append(fit_item(item, zone))
     except Misfit as misfit:
-        raise Misfit(f"{name}[{len(fitted)}]{misfit.name}", misfit.complaint) from None
+        raise Misfit(f"{name}[{len(fitted)}]{misfit.name}", misfit.complaint, misfit.discreet) from None
     return fitted
 
 
@@ -162,7 +170,7 @@ def _fit_keys(
         try:
             fitted[key] = by_key.get(key, fit_other)(item, zone)
         except Misfit as misfit:
-            raise Misfit(f"{name}.{key}{misfit.name}", misfit.complaint) from None
+            raise Misfit(f"{name}.{key}{misfit.name}", misfit.complaint, misfit.discreet) from None
     return fitted
 
 
@@ -225,7 +233,7 @@ def _other_scalar(value: Any, zone: tzinfo, name: str) -> Any:
 
 
 def _misfit(name: str, wanted: Type, value: Any, advice: str = "") -> Misfit:
-    return Misfit(name, f"must be {wanted}, but it is {show(value)}. {advice}".rstrip())
+    return Misfit(name, f"must be {wanted}, but it is {show(value)}. {advice}".rstrip(), f"must be {wanted}.")
 
 
 def _is_blank(value: Any) -> bool:

@@ -38,7 +38,7 @@ def desk_for(table: Table, reader: FactReader, masked: frozenset[str] = frozense
                 return table.search(read(raw, zone), env)
             return decisions[matches] or table.tally(matches, {}, read(raw, zone), env)
         except Misfit as misfit:
-            refusal = Decision("error", error=str(misfit))
+            refusal = Decision("error", error=misfit.told_without(masked))
             return refusal.explained(explanation_of(table.name, refusal, (), zone)) if explain else refusal
 
     return decide

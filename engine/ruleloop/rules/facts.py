@@ -203,7 +203,7 @@ def _constant_fitter(path: str, type_: Type, constant: Any) -> Fitter:
 
     def refuse_another(value: Any, zone: tzinfo) -> Any:
         if fit(value, zone) not in (None, constant):
-            raise Misfit(path, f"is always {show(constant)} in this ruleset, and cannot be set.")
+            raise Misfit(path, f"is always {show(constant)} in this ruleset, and cannot be set.", "cannot be set.")
         return constant
 
     return refuse_another

@@ -52,7 +52,7 @@ class Message:
             fields = _caller_fields(rules, self.fields, zone)
             data = None if self.data is None else fit(self.data, ANY, zone, "data")
         except Misfit as error:
-            raise MessageError(str(error)) from None
+            raise MessageError(error.told_without(rules.masked)) from None
         for path, value in fields.items():
             hide(rules, state.vault, path, value)
         for wait in plan_of(rules).waits if self.event and rules.masked else ():
