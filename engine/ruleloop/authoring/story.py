@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import count
 from textwrap import indent
@@ -12,7 +12,7 @@ from ruleloop.language import show
 from ruleloop.runtime import events
 from ruleloop.runtime.privacy.vault import Vault
 from ruleloop.runtime.storing.codec import decode
-from ruleloop.runtime.storing.entries import Answer, Opening, Outcome
+from ruleloop.runtime.storing.entries import Answer, Entry, Intent, Opening, Outcome
 
 _VERDICTS = {True: "yes", False: "no", None: "unknown"}
 
@@ -26,6 +26,8 @@ def tell_turn(number: int, replayed: Replayed, steps: Iterator[int]) -> str:
     lines = [*_tell_opening(opening, recording.vault or Vault()), tell_events(replayed.events, steps)]
     if closing and not any(isinstance(event, events.Stopped) for event in replayed.events):
         lines.append(_tell_status(closing.turn.status, closing.turn.reason, closing.turn.detail))
+    if not closing:
+        lines += _tell_open_calls(recording.entries)
     if replayed.difference:
         lines.append(f"This account differs from what was recorded. {replayed.difference}")
     return f"Turn {number}, {moment}, {taken}\n" + indent("\n".join(filter(None, lines)), "  ")
@@ -59,6 +61,13 @@ def _tell_opening(opening: Opening, vault: Vault) -> Iterator[str]:
         yield "a wait is over" if opening.cause == "timer" else f"asked to {opening.cause}"
     if heard.tags:
         yield f"filters: {', '.join(heard.tags)}"
+
+
+def _tell_open_calls(entries: Sequence[Entry]) -> Iterator[str]:
+    ended = {entry.key for entry in entries if isinstance(entry, Outcome)}
+    for entry in entries:
+        if isinstance(entry, Intent) and entry.task and entry.key not in ended:
+            yield f"{entry.tool} has no result yet, and may have happened (call {entry.key})"
 
 
 def _tell(event: events.Event) -> str:
