@@ -111,6 +111,7 @@ def test_settle_lets_a_call_be_made_again(cli, send):
     send("pay", "pay")
     assert Path("paid.txt").read_text() == "paid\n"
     assert cli("settle", "s").status == cli("settle", "s", "--not-happened", "--call", "other").status == 2
+    assert "--happened or --not-happened" in cli("settle", "s").err
     assert cli("settle", "s", "--not-happened", "--call", "pay").column("reason") == ["settled"]
     send("pay")
     assert Path("paid.txt").read_text() == "paid\n" * 2

@@ -185,7 +185,7 @@ async def test_settling_needs_a_call_to_settle(desk):
     with pytest.raises(ruleloop.MessageError, match="no session"):
         await desk.agent.settle("s", happened=True)
     await desk.say("hello")
-    with pytest.raises(ruleloop.MessageError, match="It has none"):
+    with pytest.raises(ruleloop.MessageError, match="has no call with an unknown outcome"):
         await desk.agent.settle("s", happened=True)
 
 

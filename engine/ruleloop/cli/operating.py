@@ -12,6 +12,7 @@ import typer
 
 from ruleloop.cli.options import SessionName, Setup
 from ruleloop.cli.printing import note, show_json
+from ruleloop.errors import RuleloopError
 from ruleloop.ruleset.durations import seconds
 from ruleloop.runtime.agent import Agent
 from ruleloop.runtime.messages import read_name
@@ -42,11 +43,15 @@ async def cancel(setup: Setup, session: SessionName, task: TaskId = None, rulese
 async def settle(
     setup: Setup,
     session: SessionName,
-    happened: Annotated[bool, typer.Option("--happened/--not-happened", help="What you found on the other side.")],
+    happened: Annotated[
+        bool | None, typer.Option("--happened/--not-happened", help="What you found on the other side.")
+    ] = None,
     call: Annotated[str | None, typer.Option(help="The call's key or tool, if there are several.")] = None,
     ruleset: RulesetOption = None,
 ) -> None:
     """Record how a call with an unknown outcome ended, so that the session may make it again."""
+    if happened is None:
+        raise RuleloopError("Find out what became of the call, and then give --happened or --not-happened.")
     async with _agent(setup, session, call, ruleset) as agent:
         show_json((await agent.settle(session, call, happened=happened)).to_json())
 

@@ -195,10 +195,11 @@ def receive_request(scene: Scene) -> None:
 def receive_settlement(scene: Scene) -> None:
     session, name = scene.state.session, scene.opening.name
     matches = [call for call in session.unsettled if name in (None, call.key, call.tool)]
+    if not session.unsettled:
+        raise MessageError(f'Session "{scene.session}" has no call with an unknown outcome.')
     if len(matches) != 1:
         calls = ", ".join(f"{call.key} ({call.tool})" for call in session.unsettled)
-        advice = f"Name one of: {calls}." if calls else "It has none."
-        raise MessageError(f'Which call of session "{scene.session}" with an unknown outcome? {advice}')
+        raise MessageError(f'Which call of session "{scene.session}" with an unknown outcome? Name one of: {calls}.')
     session.unsettled = tuple(call for call in session.unsettled if call is not matches[0])
     happened = "happened" if decode(scene.opening.data) else "did not happen"
     scene.note(None, f"The call {matches[0].key} of {matches[0].tool} is settled: it {happened}.")
