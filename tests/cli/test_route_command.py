@@ -59,4 +59,5 @@ def test_no_tool_for_authors_asks_a_remote_encoder(cli, write, server):
     assert [cli("check", "r.yaml").status, cli("test", "r.yaml").status] == [0, 0]
     assert "would be asked" in cli("diff", "old.yaml", "r.yaml", "--messages", write("m", [{"text": "refund"}])).out
     assert cli("replay", "s", "--ruleset", "r.yaml").status == 0
+    assert '"main" is remote' in cli("test", "r.yaml").err
     assert server.requests == []

@@ -38,9 +38,7 @@ async def route(
     if warm and not any(link.cache for link in links):
         raise RuleloopError('Nothing to warm: no router in "routing.chain" has a "cache".')
     for link in links:
-        # A service that is down is skipped, as in a conversation. A model of one's own that won't do is a mistake.
-        if link.model is None or not link.model.remote:
-            await link.prepare()
+        await link.prepare()  # Figures for a chain whose encoder won't do would mislead.
     marks, is_labelled = Marks(rules.routes), label != _LABEL
     async with live_routers(rules, setup.store if warm else "memory:") as suggest:
 
