@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from types import TracebackType
 from typing import Any, NoReturn
 
-from ruleloop.language import EvaluationError, Expression, Misfit, Template, Unknown, overlaps, to_text
+from ruleloop.language import EvaluationError, Expression, Misfit, Template, Unknown, to_text
 from ruleloop.ruleset.model import Field
 from ruleloop.ruleset.steps import Block, Step, Wording
 from ruleloop.runtime.context import ROUTE, Context, root_frame
@@ -168,8 +168,8 @@ class Cursor:
                 paths += (per,)
                 if self.context.at(per) is None:
                     self.need((per,))
-        for name in plan.extracted:
-            if name not in task.read and overlaps(paths, (name,)):
+        for name in plan.extracted_among(paths):
+            if name not in task.read:
                 if self.context.setter(name):
                     task.read |= {name}
                 elif name in task.unclear and self.context.at(name) is not None:

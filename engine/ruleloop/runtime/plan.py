@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ruleloop.language import ANY, fitter, type_at
+from ruleloop.language import ANY, fitter, overlaps, type_at
 from ruleloop.ruleset.compiling.graphs import reachable
 from ruleloop.ruleset.model import Field, Memory, Ruleset
 from ruleloop.ruleset.steps import Run, WaitFor, walk
@@ -35,6 +35,9 @@ class Plan:
         self._restricted = [field for field in fields if field.visible_to]
         self._rules = rules
         self.outline: Callable[[str], Cell] = cache(lambda route: Cell.of(outline(rules.routes[route])))
+        self.extracted_among: Callable[[tuple[str, ...]], list[str]] = cache(
+            lambda paths: [name for name in self.extracted if overlaps(paths, (name,))]
+        )
         self.fitter: Callable[[str], Callable[[Any, ZoneInfo], Any]] = cache(
             lambda path: fitter(type_at(rules.types, path) or ANY, path)
         )
