@@ -155,3 +155,13 @@ async def test_a_day_and_then_its_time(desk, day, time, moment):
     assert "3pm" in (await desk.say(day, now=WEDNESDAY)).reply.replace("下午三点", "3pm")
     await desk.open()
     assert (await desk.say(time, now=WEDNESDAY)).reply == moment
+
+
+async def test_a_yes_approves_the_time_as_it_read_when_asked(desk):
+    await desk.open("""
+        tools: {book: {action: act, confirm: "Book {args.day}?"}}
+        routes: [{name: book, keywords: [book], do: [{call: book, with: {day: "{date(message.times[0].start)}"}}]}]
+    """)
+    assert (await desk.say("book tomorrow", now="2027-03-02T23:59")).reply == "Book 2027-03-03?"
+    assert (await desk.say("yes", now="2027-03-03T00:01")).status == "resolved"
+    assert desk.calls == [("book", {"day": "2027-03-03"})]

@@ -18,8 +18,9 @@ def as_first_asked(at: Cursor) -> Context:
     approval = at.frame.approval
     if approval is None:
         return at.context
-    context = at.context.plus(message=decode(approval.message))
-    context.now = datetime.fromtimestamp(approval.now, at.scene.zone)
+    then = datetime.fromtimestamp(approval.now, at.scene.zone)
+    context = at.context.plus(message=at.scene.message_at(decode(approval.message), then))
+    context.now = then
     return context
 
 
