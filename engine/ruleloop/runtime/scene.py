@@ -91,6 +91,11 @@ class Scene:
         }
         return EnrichedMessage(plain, self.rules, self.now, self._enriched)
 
+    @property
+    def is_rules_only(self) -> bool:
+        opened = self.progress.open_breakers
+        return any(breaker.then == "rules_only" and breaker.name in opened for breaker in self.rules.breakers)
+
     def message_at(self, plain: Mapping[str, Any], now: datetime) -> dict[str, Any]:
         """An earlier message, as it read then."""
         return EnrichedMessage(plain, self.rules, now, {})

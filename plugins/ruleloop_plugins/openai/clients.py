@@ -25,6 +25,12 @@ def _settings(config: Mapping[str, Any]) -> dict[str, Any]:
     return {"base_url": base_url, "api_key": config.get("api_key") or "none", "max_retries": 0}
 
 
+def _plain(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The SDK cannot write a ruleset's exact decimals."""
+    plain: dict[str, Any] = json.loads(json.dumps(settings, default=float))
+    return plain
+
+
 def _forget_environment(client: openai.OpenAI | openai.AsyncOpenAI) -> None:
     client.organization = client.project = client.admin_api_key = None
     client._custom_headers = {}
@@ -37,7 +43,7 @@ class Chat:
         _forget_environment(self.client)
         self._create: Any = self.client.chat.completions.create
         self._model = model
-        self._options = json.loads(json.dumps(config.get("options", {}), default=float))
+        self._options = _plain(config.get("options", {}))
 
     async def complete(
         self, prompt: ruleloop.Prompt, on_text: Callable[[str], None] | None = None
@@ -83,10 +89,7 @@ def _request(prompt: ruleloop.Prompt) -> dict[str, Any]:
         and {"type": "json_schema", "json_schema": {"name": "answer", "schema": prompt.schema}},
         "max_completion_tokens": prompt.max_tokens,
     }
-    plain: dict[str, Any] = json.loads(
-        json.dumps({key: value for key, value in request.items() if value}, default=float)
-    )
-    return plain
+    return _plain({key: value for key, value in request.items() if value})
 
 
 def _message(message: ruleloop.ChatMessage) -> dict[str, Any]:
@@ -112,7 +115,7 @@ class Encoder:
         self._client = openai.OpenAI(**_settings(config), timeout=_EMBEDDING_SECONDS, http_client=http)
         _forget_environment(self._client)
         self._model = model
-        self._options = json.loads(json.dumps(config.get("options", {}), default=float))
+        self._options = _plain(config.get("options", {}))
         self.identity = f"openai {self._client.base_url.host} {model} {json.dumps(self._options, sort_keys=True)}"
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:

@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from unicodedata import normalize
 
 from ruleloop.authoring.importing.labels import LABEL, labels_in
 from ruleloop.authoring.importing.parts import Clause
+from ruleloop.unicode import normalize
 
 Passage = tuple[tuple[str, ...], str]
 

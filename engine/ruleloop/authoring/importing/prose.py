@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import groupby
 from typing import Literal
-from unicodedata import normalize
 
 import msgspec
 from msgspec import Struct
@@ -31,6 +30,7 @@ from ruleloop.models import ChatMessage, Prompt
 from ruleloop.registry import Registry
 from ruleloop.ruleset.model import Model
 from ruleloop.runtime.models.chats import Chats
+from ruleloop.unicode import normalize
 
 _SECONDS = 180
 _FAILURES_IN_A_ROW = 2

@@ -27,12 +27,11 @@ from ruleloop.ruleset.reading.vocabulary import (
     shorthand,
     some,
 )
+from ruleloop.ruleset.schema.words import NAME, VALUES
 
-_NAME = {**TEXT, "title": "a name"}
 _NAME_OR_NULL = {"title": "a name or null", "type": ["string", "number", "boolean", "null"]}
 _WORDS = {**SENTENCE, "minLength": 0}
 _TIME = {**TEXT, "title": "a date and time"}
-_VALUES = map_of(VALUE, "names with their values")
 _NAMED = {"name": (TEXT, "What the test shows.")}
 _NOW = {"now": (_TIME, "What the clock says, such as 2027-03-02T09:00. The default is when the run began.")}
 
@@ -44,22 +43,22 @@ def _expectation(what: str, keys: dict[str, tuple[Schema, str]]) -> dict[str, tu
 _DECISION = record(
     "a decision's test",
     {
-        "decide": (_NAME, "The table to consult."),
+        "decide": (NAME, "The table to consult."),
         **_NAMED,
-        "fields": (_VALUES, "The facts."),
+        "fields": (VALUES, "The facts."),
         **_NOW,
         **_expectation(
             "a decision",
             {
                 "status": (one_of(*get_args(decisions.Status)), "How the decision ends."),
                 "value": (VALUE, "The value. An object matches on the keys that it names."),
-                "rules": (some(_NAME), "The rules that match, in order."),
-                "missing": (some(_NAME), "The fields that an undecided table needs, in any order."),
+                "rules": (some(NAME), "The rules that match, in order."),
+                "missing": (some(NAME), "The fields that an undecided table needs, in any order."),
             },
         ),
         "table": (TEXT, "In place of `expect`: a CSV, TSV or Excel file in which each row is a test."),
-        "sheet": (_NAME, "Which sheet of the Excel file to read."),
-        "encoding": (_NAME, "How a CSV or TSV file was saved, if not as UTF-8."),
+        "sheet": (NAME, "Which sheet of the Excel file to read."),
+        "encoding": (NAME, "How a CSV or TSV file was saved, if not as UTF-8."),
     },
     "decide",
 )
@@ -67,7 +66,7 @@ _DECISION = record(
 _HIT = record(
     "a hit",
     {
-        "filter": (_NAME, "The filter that hits."),
+        "filter": (NAME, "The filter that hits."),
         "start": (at_least(0), "Where the match starts, in characters from 0."),
         "end": (at_least(0), "Where the match ends, exclusive."),
     },
@@ -83,8 +82,8 @@ _SCAN = record(
             {
                 "text": (_WORDS, "The text after masking."),
                 "blocked": (BOOLEAN, "Whether a filter blocks it."),
-                "tags": (some(_NAME), "The filters that hit, in any order."),
-                "hits": (some(either("a hit", shorthand("filter", _NAME), _HIT)), "Each match, by position."),
+                "tags": (some(NAME), "The filters that hit, in any order."),
+                "hits": (some(either("a hit", shorthand("filter", NAME), _HIT)), "Each match, by position."),
             },
         ),
     },
@@ -93,15 +92,15 @@ _SCAN = record(
 
 
 def _answer(key: str, schema: Schema, description: str) -> Schema:
-    only_for = (_VALUES, "Answer only a call with these arguments, under the ruleset's names.")
+    only_for = (VALUES, "Answer only a call with these arguments, under the ruleset's names.")
     return record("a mock's answer", {key: (schema, description), "with": only_for}, key)
 
 
 _ANSWERS = (
     _answer("returns", JSON, "The result. It must fit the tool's contract."),
-    _answer("fails", _NAME, "The call fails with this code, and nothing has happened."),
-    _answer("error", _NAME, "The same as `fails`."),
-    _answer("api_error", _NAME, "The other side reports this code. Unless `errors` names it, the outcome is unknown."),
+    _answer("fails", NAME, "The call fails with this code, and nothing has happened."),
+    _answer("error", NAME, "The same as `fails`."),
+    _answer("api_error", NAME, "The other side reports this code. Unless `errors` names it, the outcome is unknown."),
     _answer("timeout", {**BOOLEAN, "title": "true", "const": True}, "No answer comes."),
 )
 _ANSWER_HINT = "Write one such as {returns: {ok: true}} or {fails: not_found}, or a list of them for successive calls."
@@ -110,18 +109,18 @@ _MOCK = hinted(either("a mock", *_ANSWERS, {**list_of(_ANSWER, "a list of answer
 
 _CALL = record(
     "a call",
-    {"call": (_NAME, "The tool."), "with": (_VALUES, "Arguments that it must get, under the ruleset's names.")},
+    {"call": (NAME, "The tool."), "with": (VALUES, "Arguments that it must get, under the ruleset's names.")},
     "call",
 )
 _TURN = record(
     "a turn",
     {
         "say": (_WORDS, "What the user says."),
-        "event": (_NAME, "An event to deliver, in place of `say`."),
+        "event": (NAME, "An event to deliver, in place of `say`."),
         "data": (VALUE, "What the event carries."),
-        "fields": (_VALUES, "Fields that come with this message."),
+        "fields": (VALUES, "Fields that come with this message."),
         "model": (JSON, "What remote models answer, in order: text, {call: TOOL, with: ...}, or other JSON."),
-        "timezone": (_NAME, "The user's time zone, from this message on."),
+        "timezone": (NAME, "The user's time zone, from this message on."),
         "now": (_TIME, "Set the clock first. The waits that are over by then end at that time."),
         "after": (DURATION, "Let this much time pass first. Each wait ends when it is due."),
         **_expectation(
@@ -132,7 +131,7 @@ _TURN = record(
                 "status": (one_of(*get_args(steps.Status)), "How the turn ends."),
                 "reason": (_NAME_OR_NULL, "Why it ends so."),
                 "route": (_NAME_OR_NULL, "The route that it takes."),
-                "calls": (some(either("a call", shorthand("call", _NAME), _CALL)), "This turn's calls, in order."),
+                "calls": (some(either("a call", shorthand("call", NAME), _CALL)), "This turn's calls, in order."),
             },
         ),
     },
@@ -142,11 +141,11 @@ _CONVERSATION = record(
     {
         "turns": ({**list_of(_TURN, "a list of turns"), "minItems": 1}, "The conversation, in order."),
         **_NAMED,
-        "user": (_NAME, "Who is talking."),
-        "session": (_NAME, 'What `message.session` is. The default is "test".'),
+        "user": (NAME, "Who is talking."),
+        "session": (NAME, 'What `message.session` is. The default is "test".'),
         **_NOW,
-        "timezone": (_NAME, "The user's time zone."),
-        "fields": (_VALUES, "Fields that come with every message."),
+        "timezone": (NAME, "The user's time zone."),
+        "fields": (VALUES, "Fields that come with every message."),
         "tools": (map_of(_MOCK, "tools with their mocks"), "What each tool answers. A lookup needs no mock."),
     },
     "turns",

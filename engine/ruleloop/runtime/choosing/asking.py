@@ -14,12 +14,13 @@ from ruleloop.ruleset.links import Link
 from ruleloop.ruleset.model import Trip
 from ruleloop.runtime.circuits import Circuit
 from ruleloop.runtime.context import Context
+from ruleloop.runtime.knowing.facts import owner_of
 from ruleloop.runtime.models.consulting import consult_for_json
 from ruleloop.runtime.models.prompts import gather, request_of
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.storing.codec import digest_value
 from ruleloop.runtime.telemetry.logs import warn
-from ruleloop.stores import Store, of_session, of_user
+from ruleloop.stores import Store
 from ruleloop.text import fold
 
 RULES = "rules"
@@ -58,8 +59,7 @@ class Asking:
             return at is not None and abs(now - at) < keep and [reply]
 
         async def put(outside: Outside, _: object) -> None:
-            owner = of_user(user) if user else of_session(scene.session)
-            await outside.store.put(entry, json.encode((now, reply)), keep, owner)
+            await outside.store.put(entry, json.encode((now, reply)), keep, owner_of(user, scene.session))
 
         # Under other rules the fingerprint differs, and a replay asks again.
         if found := await scene.seam.read(f"{self.key} cache {self.link.fingerprint}", get):

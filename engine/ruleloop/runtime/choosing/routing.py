@@ -93,10 +93,7 @@ def _may_ask(context: Context, link: Link, text: str, among: Collection[str] | N
     scene = context.scene
     if among is not None and text != scene.opening.heard.text:
         return False  # No model may see a masked answer.
-    if link.chats:
-        return may_use_models(scene)
-    opened = scene.progress.open_breakers
-    return not any(breaker.then == "rules_only" and breaker.name in opened for breaker in scene.rules.breakers)
+    return may_use_models(scene) if link.chats else not scene.is_rules_only
 
 
 def _of_buckets(link: Link, allows: Allows) -> Allows:

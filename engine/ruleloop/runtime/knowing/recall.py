@@ -14,6 +14,7 @@ from typing import Any
 
 from ruleloop.actions import Call
 from ruleloop.ruleset.steps import MEMORY
+from ruleloop.runtime.knowing.facts import owner_of
 from ruleloop.runtime.knowing.libraries import Passage
 from ruleloop.runtime.models.history import routes_of_turn
 from ruleloop.runtime.models.prompts import may_see, without
@@ -22,7 +23,7 @@ from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.storing.codec import digest_value
 from ruleloop.runtime.storing.entries import Opening, Reading, Turn
 from ruleloop.runtime.storing.recordings import recorded_history
-from ruleloop.stores import Record, of_session, of_user
+from ruleloop.stores import Record
 
 # Seconds since the epoch, with the end left out.
 Period = tuple[float, float]
@@ -60,8 +61,7 @@ async def _rank(scene: Scene, outside: Outside, query: str, tasks: list[_Task], 
     texts = ["\n".join(f"{opening.heard.text}\n{turn.reply}" for opening, turn in task) for task in tasks]
     if not rules.recall_model:
         return await outside.libraries.rank(query, texts, [], call)
-    user = scene.state.session.user
-    owner = of_user(user) if user else of_session(scene.session)
+    owner = owner_of(scene.state.session.user, scene.session)
     keys = ["recall:" + digest_value(rules.name, owner, text) for text in texts]
     kept = [await store.get(key) for key in keys]
     ranks = await outside.libraries.rank(query, texts, notes := list(kept), call)

@@ -34,9 +34,8 @@ _SUMMARY_TOKENS = 300
 
 
 def may_use_models(scene: Scene) -> bool:
-    opened, cap = scene.progress.open_breakers, scene.rules.limits.max_tokens
-    rules_only = any(breaker.then == "rules_only" and breaker.name in opened for breaker in scene.rules.breakers)
-    return not rules_only and (cap is None or scene.progress.tokens < cap)
+    cap = scene.rules.limits.max_tokens
+    return not scene.is_rules_only and (cap is None or scene.progress.tokens < cap)
 
 
 async def consult(
