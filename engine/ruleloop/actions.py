@@ -216,11 +216,12 @@ def plain_result(result: Any, depth: int = 0) -> Any:
     if depth > limits.NESTING:
         raise ResultError(f"The result is nested more than {limits.NESTING} deep, or contains itself.")
     if isinstance(result, dict):
-        return {
-            key if type(key) is str else str(plain_result(key)): plain_result(value, depth + 1)
-            for key, value in result.items()
-        }
-    if isinstance(result, list | tuple):
+        plain = {}
+        for key, value in result.items():
+            name = key if type(key) is str else str(plain_result(key))
+            plain[name] = value if type(value) in _PLAIN else plain_result(value, depth + 1)
+        return plain
+    if isinstance(result, (list, tuple)):
         return [plain_result(item, depth + 1) for item in result]
     if type(result) is float or type(result) is Decimal:
         if not (result.is_finite() if isinstance(result, Decimal) else math.isfinite(result)):

@@ -21,6 +21,7 @@ from ruleloop.diagnostics import Problem, ProblemError, did_you_mean
 from ruleloop.errors import ToolError
 from ruleloop.secrets import Secret
 
+_MAY_HOLD_DECIMALS = (Decimal, dict, list)
 _UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
 
 
@@ -39,7 +40,10 @@ class Hints:
     config_type: TypeAdapter[Any] | None
 
     def arguments(self, plain: Mapping[str, Any]) -> dict[str, Any]:
-        given = {name: value if name in self.exact else _with_floats(value) for name, value in plain.items()}
+        given = {**plain}
+        for name, value in plain.items():
+            if isinstance(value, _MAY_HOLD_DECIMALS) and name not in self.exact:
+                given[name] = _with_floats(value)
         try:
             # Even a strict model must take a date as JSON spells it.
             return self.convert_arguments(given, strict=False)

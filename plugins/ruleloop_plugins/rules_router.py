@@ -16,16 +16,23 @@ class RulesRouter:
         if options:
             message, hint = 'The "rules" router has no such option.', "Write just its name in the chain."
             raise ruleloop.ProblemError(*(ruleloop.Problem("unknown-key", message, hint, path=(k,)) for k in options))
-        self._names = [route.name for route in routes]
-        self._only_when = [rank for rank, route in enumerate(routes) if route.has_only_when]
-        self._keywords = [(rank, keyword) for rank, route in enumerate(routes) for keyword in route.keywords]
-        self._matcher = ruleloop.TermMatcher([keyword for _, keyword in self._keywords])
+        self._only_when = {
+            rank: ruleloop.RouteChoice(route.name, why="it has only a `when`")
+            for rank, route in enumerate(routes)
+            if route.has_only_when
+        }
+        self._by_keyword = [
+            (rank, ruleloop.RouteChoice(route.name, why=f'the message has the keyword "{keyword}"'))
+            for rank, route in enumerate(routes)
+            for keyword in route.keywords
+        ]
+        self._matcher = ruleloop.TermMatcher([keyword for route in routes for keyword in route.keywords])
 
     async def route(self, request: ruleloop.RouteRequest) -> ruleloop.RouteChoice | None:
-        # Reversed, so that each route keeps the keyword that comes first in the message.
-        heard = dict(self._keywords[index] for index, _, _ in reversed(self._matcher.find(request.text)))
-        for rank in sorted([*heard, *self._only_when]):
-            if request.allows(self._names[rank]):
-                why = f'the message has the keyword "{heard[rank]}"' if rank in heard else "it has only a `when`"
-                return ruleloop.RouteChoice(self._names[rank], why=why)
+        choices = self._only_when.copy()
+        for index, _, _ in self._matcher.find(request.text):
+            choices.setdefault(*self._by_keyword[index])  # Each route keeps its first keyword in the message.
+        for rank in sorted(choices):
+            if request.allows(choices[rank].route):
+                return choices[rank]
         return None

@@ -11,9 +11,9 @@ from typing import Any
 from simpleeval import SimpleEval
 
 from ruleloop.language.functions import FUNCTIONS, LIST, TRUTH, Function
-from ruleloop.language.operators import ARITHMETIC, COMPARISONS, Operation, described, negate
+from ruleloop.language.operators import ARITHMETIC, COMPARISONS, Operation, described, item_of, negate
 from ruleloop.language.tree import excerpt, origin_of, span
-from ruleloop.language.values import Env, EvaluationError, Facts, Unknown, kind_of, show
+from ruleloop.language.values import Env, EvaluationError, Facts, Unknown, show
 from ruleloop.language.work import Budget, outline
 
 _NO_VARIABLES: Mapping[str, Any] = {}
@@ -127,13 +127,7 @@ class _Evaluator(SimpleEval):  # type: ignore[misc]
         owner, key = self._eval(node.value), self._eval(node.slice)
         if isinstance(owner, Unknown) or isinstance(key, Unknown):
             return Unknown.among((owner, key))
-        kinds = kind_of(owner), kind_of(key)
-        if kinds in (("object", "string"), ("object", "integer")):
-            value = owner.get(str(key))
-        elif kinds in (("array", "integer"), ("array", "number")) and key == int(key):
-            value = owner[int(key)] if -len(owner) <= key < len(owner) else None
-        else:
-            raise EvaluationError(f"There is no way to look up {described(key)} in {described(owner)}.")
+        value = item_of(owner, key)
         return _lacking(node) if value is None else value
 
     def _eval_boolop(self, node: ast.BoolOp) -> bool | Unknown:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from ruleloop.diagnostics import ProblemError
 from ruleloop.language.checker import Checker
+from ruleloop.language.closures import DETOURS, Closure, closure_of
 from ruleloop.language.evaluator import evaluate
 from ruleloop.language.explain import explain
 from ruleloop.language.parser import parse
@@ -19,7 +21,7 @@ from ruleloop.language.values import Env, Facts
 _NONE_TESTED: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Expression:
     """`reads` holds the dotted names of the fields in it, and `null_tested` those that it tests with IS NULL."""
 
@@ -32,7 +34,23 @@ class Expression:
 
     def evaluate(self, facts: Facts, env: Env) -> Any:
         """The value, or Unknown: for a condition, True, False or Unknown. Raises EvaluationError."""
+        if closure := self.closure:
+            try:
+                value = closure(facts, env)
+                if type(value) is bool or not (value is None or self.is_condition):
+                    return value
+            except DETOURS:
+                pass
+        return self.interpret(facts, env)
+
+    def interpret(self, facts: Facts, env: Env) -> Any:
+        """As `evaluate`, by the evaluator alone."""
         return evaluate(self.text, self.tree, facts, env, self.is_condition)
+
+    @cached_property
+    def closure(self) -> Closure | None:
+        """Made when first needed, since most rules of a long table are never evaluated."""
+        return closure_of(self.tree)
 
     def evaluate_part(self, node: ast.expr, facts: Facts, env: Env) -> Any:
         """The value of one node of `tree` that lies in no comprehension."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
 from decimal import Decimal
 from enum import Enum
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from ruleloop import limits
@@ -65,7 +65,7 @@ def _prepare(wanted: Type, name: str) -> Fitter:
     if wanted.kind == "object":
         return _object_fitter(wanted, name)
     if wanted.kind == "any":
-        return lambda value, zone: _untyped(value, zone, name)
+        return (lambda value, zone: _untyped(value, zone, name)) if name else _untyped
     return _scalar_fitter(wanted, name)
 
 
@@ -82,7 +82,9 @@ def _scalar_fitter(wanted: Type, name: str) -> Fitter:
             raise _misfit(name, wanted, value, str(advice)) from None
 
     def fit_string(value: Any, zone: tzinfo) -> Any:
-        return composed(value) if type(value) is str else fit_slowly(value, zone)
+        if type(value) is str:
+            return value if value.isascii() else composed(value)
+        return fit_slowly(value, zone)
 
     def fit_integer(value: Any, zone: tzinfo) -> Any:
         return value if type(value) is int and value.bit_length() < 64 else fit_slowly(value, zone)
@@ -92,7 +94,7 @@ def _scalar_fitter(wanted: Type, name: str) -> Fitter:
             return value
         if type(value) is float and 1e-18 < abs(value) < 1e18:
             return Decimal(repr(value))
-        return fit_slowly(value, zone)
+        return _exact_number(value, name) if type(value) is Decimal else fit_slowly(value, zone)
 
     def fit_boolean(value: Any, zone: tzinfo) -> Any:
         return value if type(value) is bool else fit_slowly(value, zone)
@@ -165,8 +167,8 @@ def _fit_keys(
 ) -> dict[str, Any]:
     fitted = {}
     for key, item in value.items():
-        if key not in by_key:
-            key = composed(key) if type(key) is str else _fit_key(key, zone, name)
+        if key not in by_key and not (type(key) is str and key.isascii()):
+            key = _fit_key(key, zone, name)
         try:
             fitted[key] = by_key.get(key, fit_other)(item, zone)
         except Misfit as misfit:
@@ -176,7 +178,7 @@ def _fit_keys(
 
 def _fit_key(key: Any, zone: tzinfo, name: str) -> str:
     try:
-        return _string(_untyped(key, zone, name), zone)
+        return composed(key) if type(key) is str else _string(_untyped(key, zone, name), zone)
     except ValueError:
         raise Misfit(name, "has a key that is not text.") from None
 
@@ -188,27 +190,32 @@ def _nothing(value: Any, wanted: Type, zone: tzinfo, name: str) -> None:
 
 
 def _untyped(value: Any, zone: tzinfo, name: str = "", depth: int = 0) -> Any:
-    if type(value) is str:
-        return composed(value)
-    if value is None or isinstance(value, bool):
+    kind = type(value)
+    if kind is str:
+        return value if value.isascii() else composed(value)
+    if value is None or kind is bool or (kind is int and value.bit_length() < 64):
         return value
-    if isinstance(value, (int, float, Decimal)):
-        return _exact_number(value, name)
-    if not isinstance(value, (list, tuple, Mapping)):
-        return _other_scalar(value, zone, name)
+    if kind is not dict and kind is not list:
+        if isinstance(value, (int, float, Decimal)):
+            return _exact_number(value, name)
+        if not isinstance(value, (list, tuple, Mapping)):
+            return _other_scalar(value, zone, name)
     if depth >= limits.NESTING:
         raise Misfit(name, f"is nested more than {limits.NESTING} levels deep, or holds itself.")
-
-    def fit_part(part: Any, zone: tzinfo) -> Any:
-        return _untyped(part, zone, "", depth + 1)
-
     if isinstance(value, (list, tuple)):
-        return _fit_items(value, fit_part, zone, name)
-    return _fit_keys(value, {}, fit_part, zone, name)
+        return _fit_items(value, _untyped_at(depth + 1), zone, name)
+    return _fit_keys(value, {}, _untyped_at(depth + 1), zone, name)
+
+
+@cache
+def _untyped_at(depth: int) -> Fitter:
+    return lambda part, zone: _untyped(part, zone, "", depth)
 
 
 def _exact_number(value: int | float | Decimal, name: str) -> Number:
     try:
+        if type(value) is Decimal:
+            return bounded(value)
         if isinstance(value, float):
             return bounded(Decimal(float.__repr__(value)))
         return bounded(int(value) if isinstance(value, int) else Decimal(value))

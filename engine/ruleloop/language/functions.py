@@ -16,7 +16,7 @@ from ruleloop.language import numbers, types
 from ruleloop.language.moments import as_date, as_datetime, read_moment
 from ruleloop.language.operators import ADD, EQUAL, LESS, described, negate, out_of_range, ratio, scaled
 from ruleloop.language.types import ANY, BOOLEAN, DATE, DATETIME, INTEGER, MOMENTS, NUMBER, NUMERIC, STRING, Type
-from ruleloop.language.values import KIND_WORDS, Env, EvaluationError, Kind, composed, kind_of, show, to_text
+from ruleloop.language.values import KIND_WORDS, KINDS, Env, EvaluationError, Kind, composed, kind_of, show, to_text
 
 Kinds = frozenset[Kind]
 
@@ -48,8 +48,8 @@ class Function:
 
     def call(self, env: Env, arguments: Sequence[Any]) -> Any:
         assert self.apply
-        for argument, kinds in zip(arguments, self.parameters, strict=False):
-            self.require(argument, kinds)
+        for position, argument in enumerate(arguments):
+            self.require(argument, self.parameters[position])
         if self.items:
             for item in arguments[0]:
                 self.require(item, self.items)
@@ -59,7 +59,7 @@ class Function:
             raise out_of_range(error) from None
 
     def require(self, value: Any, kinds: Kinds) -> None:
-        if kind_of(value) not in kinds:
+        if KINDS.get(type(value)) not in kinds and kind_of(value) not in kinds:
             raise EvaluationError(f"{self.usage} needs {in_words(kinds)}, but got {described(value)}.")
 
 

@@ -1,7 +1,7 @@
-"""What each operator means: the one table that the checker, the evaluator and the tables' fast path share.
+"""What each operator means: the one table that the checker, the evaluator, closures and tables share.
 
 `ARITHMETIC[type(node.op)]` and `COMPARISONS[type(op)]` take `(left, right, zone)`, with neither value missing,
-and raise EvaluationError. Two values whose classes are a pair in `NATIVE_PAIRS` compare as Python compares them.
+and raise EvaluationError. Two values whose classes are `_PEERS` compare as Python compares them.
 """
 
 from __future__ import annotations
@@ -23,7 +23,9 @@ Operation = Callable[[Any, Any, tzinfo], Any]
 Case = tuple[Kind, Operation]
 
 MICROSECOND = timedelta(microseconds=1)
-NATIVE_PAIRS = frozenset({*product((int, Decimal), repeat=2), (str, str), (date, date), (timedelta, timedelta)})
+NUMBERS: frozenset[type] = frozenset({int, Decimal})
+_PEERS = dict.fromkeys(NUMBERS, NUMBERS) | {kind: frozenset({kind}) for kind in (str, date, timedelta)}
+_NO_PEERS: frozenset[type] = frozenset()
 
 SYMBOLS: Mapping[type[ast.AST], str] = {
     ast.Add: "+",
@@ -76,6 +78,16 @@ def negate(value: Any) -> Any:
         return -value
     except OverflowError as error:
         raise out_of_range(error) from None
+
+
+def item_of(owner: Any, key: Any) -> Any:
+    """What `owner[key]` is, or None if there is no such item."""
+    if type(owner) is list:
+        if type(key) in NUMBERS and key == int(key):
+            return owner[int(key)] if -len(owner) <= key < len(owner) else None
+    elif kind_of(owner) == "object" and type(key) in (str, int):
+        return owner.get(str(key))
+    raise EvaluationError(f"There is no way to look up {described(key)} in {described(owner)}.")
 
 
 def _joined(left: Any, right: Any, _zone: tzinfo) -> Any:
@@ -186,7 +198,7 @@ def _with_moments(left: Any, right: Any, zone: tzinfo, partners: tuple[type, ...
 
 def _keys(left: Any, right: Any, zone: tzinfo) -> tuple[Any, Any] | None:
     """Stand-ins that Python orders as the language orders these values, or None if they have no order."""
-    if (type(left), type(right)) in NATIVE_PAIRS:
+    if type(right) in _PEERS.get(type(left), _NO_PEERS):
         return left, right
     left, right = _with_moments(left, right, zone)
     if type(left) is datetime and type(right) is datetime:
@@ -218,7 +230,7 @@ def _incomparable(left: Any, right: Any) -> EvaluationError:
 
 
 def _equal(left: Any, right: Any, zone: tzinfo) -> bool:
-    same = left == right if (type(left), type(right)) in NATIVE_PAIRS else _same(left, right, zone)
+    same = left == right if type(right) in _PEERS.get(type(left), _NO_PEERS) else _same(left, right, zone)
     if same is None:
         raise _incomparable(left, right)
     return same
@@ -226,6 +238,8 @@ def _equal(left: Any, right: Any, zone: tzinfo) -> bool:
 
 def _ordering(holds: Callable[[Any, Any], bool]) -> Operation:
     def compare(left: Any, right: Any, zone: tzinfo) -> bool:
+        if type(right) in _PEERS.get(type(left), _NO_PEERS):
+            return holds(left, right)
         if keys := _keys(left, right, zone):
             return holds(*keys)
         raise _incomparable(left, right)
@@ -235,16 +249,15 @@ def _ordering(holds: Callable[[Any, Any], bool]) -> Operation:
 
 def _within(item: Any, whole: Any, zone: tzinfo) -> bool:
     """A list of mixed kinds is searched, but one with nothing of the item's kind is an error. Nulls are passed over."""
-    if type(item) is str:
-        if type(whole) in (str, list) and item in whole:
-            return True
-        if type(whole) is str:
-            return False
-        if kind_of(whole) == "object":
-            return whole.get(item) is not None
     if type(whole) is not list:
+        if type(item) is str and type(whole) is str:
+            return item in whole
+        if type(item) is str and kind_of(whole) == "object":
+            return whole.get(item) is not None
         raise EvaluationError(f"There is no way to look for {described(item)} in {described(whole)}.")
-    if all((type(item), kind) in NATIVE_PAIRS for kind in set(map(type, whole))):
+    if type(item) is str and item in whole:
+        return True
+    if _PEERS.get(type(item), _NO_PEERS).issuperset(map(type, whole)):
         return item in whole
     outcomes = {_same(item, member, zone) for member in whole if member is not None}
     if outcomes == {None}:

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NoReturn
 from zoneinfo import ZoneInfo
 
@@ -35,7 +36,7 @@ _JSON_KEY = re.compile(r"""\s*(?:"[^"]*"|'[^']*')\s*:""")
 _ESCAPE_HINT = "For a brace itself, write two: {{ or }}."
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Template:
     """`evaluate(facts, env)` gives the value or Unknown, and raises EvaluationError. A `constant` one reads neither."""
 
@@ -44,7 +45,7 @@ class Template:
     expressions: tuple[Expression, ...]
     evaluate: Callable[[Facts, Env], Any] = field(repr=False)
 
-    @property
+    @cached_property
     def reads(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(path for expression in self.expressions for path in expression.reads))
 
@@ -88,12 +89,11 @@ class _Compiler:
                     return _joined(data, pieces)
         if isinstance(data, list):
             items = [self.value(item, (*path, at)) for at, item in enumerate(data)]
-            return _gathered(data, list_type(item.type for item in items), items, list)
+            return _gathered(data, list_type(item.type for item in items), dict(enumerate(items)))
         if isinstance(data, Mapping):
             parts = {key: self.value(item, (*path, key)) for key, item in data.items()}
             keys = {key: part.type for key, part in parts.items()}
-            shape = Type("object", keys=keys, open=not keys)
-            return _gathered(data, shape, list(parts.values()), lambda values: dict(zip(keys, values, strict=True)))
+            return _gathered(data, Type("object", keys=keys, open=not keys), parts)
         return _literal(data, PLAIN_TYPES[kind_of(data)], data)
 
     def pieces(self, text: str, path: Path) -> list[str | Expression]:
@@ -174,10 +174,11 @@ def _joined(source: str, pieces: Sequence[str | Expression], *, spoken: bool = F
     def evaluate(facts: Facts, env: Env) -> str | Unknown:
         text, unknowns = "", []
         for piece in pieces:
-            value = piece if isinstance(piece, str) else piece.evaluate(facts, env)
-            if type(value) is Unknown:
+            if isinstance(piece, str):
+                text += piece
+            elif type(value := piece.evaluate(facts, env)) is Unknown:
                 unknowns.append(value)
-            elif spoken and env.masked and not isinstance(piece, str) and overlaps(piece.reads, env.masked):
+            elif spoken and env.masked and overlaps(piece.reads, env.masked):
                 text += "*" * len(to_text(value, env.zone))
             else:
                 text += value if type(value) is str else to_text(value, env.zone)
@@ -188,11 +189,19 @@ def _joined(source: str, pieces: Sequence[str | Expression], *, spoken: bool = F
     return Template(source, STRING, expressions, evaluate)
 
 
-def _gathered(source: Any, shape: Type, parts: Sequence[Template], build: Callable[[list[Any]], Any]) -> Template:
-    def evaluate(facts: Facts, env: Env) -> Any:
-        values = [part.evaluate(facts, env) for part in parts]
-        return Unknown.among(values) if Unknown in map(type, values) else build(values)
+def _gathered(source: Any, shape: Type, parts: Mapping[Any, Template]) -> Template:
+    """An object, or a list, whose parts go by position."""
 
-    if expressions := tuple(expression for part in parts for expression in part.expressions):
+    def evaluate(facts: Facts, env: Env) -> Any:
+        values, is_known = {}, True
+        for key, part in parts.items():
+            value = values[key] = part.evaluate(facts, env)
+            if type(value) is Unknown:
+                is_known = False
+        if not is_known:
+            return Unknown.among(values.values())
+        return values if shape.kind == "object" else list(values.values())
+
+    if expressions := tuple(expression for part in parts.values() for expression in part.expressions):
         return Template(source, shape, expressions, evaluate)
     return _literal(source, shape, evaluate({}, TIMELESS))

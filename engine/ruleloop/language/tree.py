@@ -17,7 +17,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ruleloop.language.types import Type
 
@@ -41,6 +41,13 @@ def path_of(node: ast.AST) -> str | None:
 def type_of(node: ast.expr) -> Type:
     found: Type = node.__dict__["type"]
     return found
+
+
+def constant_list(node: ast.expr) -> list[Any] | None:
+    if isinstance(node, ast.List):
+        members = [member.value for member in node.elts if isinstance(member, ast.Constant)]
+        return members if len(members) == len(node.elts) else None
+    return None
 
 
 def origin_of(node: ast.AST) -> tuple[str, ...]:

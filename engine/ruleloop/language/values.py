@@ -96,7 +96,11 @@ TIMELESS = Env(datetime.min.replace(tzinfo=UTC), ZoneInfo("UTC"))
 
 def overlaps(paths: Iterable[str], others: Collection[str]) -> bool:
     """Whether a dotted name of one group is, holds or lies in one of the other."""
-    return any(f"{path}.".startswith(f"{other}.") or other.startswith(f"{path}.") for path in paths for other in others)
+    for path in paths if others else ():
+        for other in others:
+            if f"{path}.".startswith(f"{other}.") or other.startswith(f"{path}."):
+                return True
+    return False
 
 
 def kind_of(value: Any) -> Kind:
@@ -105,7 +109,10 @@ def kind_of(value: Any) -> Kind:
 
 def composed(text: str) -> str:
     """Text in the one form in which the engine holds it."""
-    return text if text.isascii() else normalize("NFC", _SURROGATE.sub("\ufffd", text))
+    if text.isascii():
+        return text
+    # No surrogate is printable, and asking that is quicker than a search.
+    return normalize("NFC", text if text.isprintable() else _SURROGATE.sub("\ufffd", text))
 
 
 def to_plain(value: Any) -> Any:
@@ -127,14 +134,16 @@ def to_plain(value: Any) -> Any:
 
 def to_text(value: Any, zone: tzinfo | None = None) -> str:
     """A value as a reply says it. Times are told in `zone`, or else in their own."""
+    if type(value) is int:
+        return str(value)
+    if isinstance(value, str):
+        return value
     match value:
-        case str():
-            return value
-        case bool():
-            return "true" if value else "false"
         case Decimal():
             digits = f"{value:f}" if value else "0"
             return digits.rstrip("0").removesuffix(".") if "." in digits else digits
+        case bool():
+            return "true" if value else "false"
         case date():
             return moment_text(value, zone)
         case timedelta():

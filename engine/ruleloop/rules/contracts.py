@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from math import isfinite
 from typing import TYPE_CHECKING, Any, TypeVar
 from zoneinfo import ZoneInfo
 
 from ruleloop.diagnostics import Problem, ProblemError, did_you_mean
 from ruleloop.errors import RuleloopError
-from ruleloop.language import ANY, Misfit, Type, fit, show, to_plain, type_from_schema
+from ruleloop.language import ANY, Misfit, Type, fit, fitter, show, to_plain, type_from_schema
 from ruleloop.rules.schemas import VALUE, Schema, compile_schema, joined
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class Contract:
         self._takes = takes
         self._gives = gives[1] if gives else None
         self.returns = type_from_schema(gives[0]) if gives else ANY
+        self.fit_result = fitter(self.returns, "result")
 
     def prepare(self, arguments: Mapping[str, Any]) -> Arguments:
         """Fill defaults, rename and validate. Nothing is coerced."""
@@ -81,7 +83,8 @@ class Contract:
 
     def check_result(self, plain: Any) -> None:
         if self._gives is not None:
-            _refuse_nan(plain, "result")
+            if type(plain) not in _PLAIN:
+                _refuse_nan(plain, "result")
             _judge(self._gives, plain, _result_called)
 
     def _argument_called(self, path: list[str]) -> str:
@@ -169,6 +172,8 @@ def _fitting_default(name: str, parts: list[Schema], validator: Validator) -> li
 
 
 def _as_json(value: Any) -> Any:
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, dict):
         return {key: _as_json(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -179,11 +184,11 @@ def _as_json(value: Any) -> Any:
 
 def _refuse_nan(value: Any, name: str) -> None:
     """jsonschema-rs would take NaN and infinity for null."""
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         for item in value.values() if isinstance(value, dict) else value:
             if type(item) not in _PLAIN:
                 _refuse_nan(item, name)
-    elif isinstance(value, Decimal | float) and not Decimal(value).is_finite():
+    elif (isinstance(value, float) and not isfinite(value)) or (isinstance(value, Decimal) and not value.is_finite()):
         raise ContractError(f'"{name}" holds {value}, which is not a number.')
 
 

@@ -94,9 +94,12 @@ class Decision:
         return Decision(self._status, self._names, self._matches, *outcome, explanation, verdicts)
 
     def to_json(self) -> dict[str, Any]:
-        always = {"status": self.status, "value": self.value, "rules": self.rules, "missing": self.missing}
-        sometimes = {"error": self.error, "explanation": self.explanation}
-        return always | {key: text for key, text in sometimes.items() if text is not None}
+        plain = {"status": self._status, "value": self._value(), "rules": self.rules, "missing": [*self._missing]}
+        if self._error is not None:
+            plain["error"] = self._error
+        if self._explanation is not None:
+            plain["explanation"] = self._explanation
+        return plain
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Decision) and self.to_json() == other.to_json()

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from ruleloop.text import TermMatcher, fold
 
 # People type "iPhone15" and "苹果 15" as readily as "iPhone 15" and "苹果15".
@@ -20,7 +22,7 @@ class Entity(NamedTuple):
     names: tuple[str, ...]
 
 
-class Mention(NamedTuple):
+class Mention(Struct, frozen=True, gc=False):
     """A name in a text. It is ambiguous if it has several `ids`."""
 
     kind: str

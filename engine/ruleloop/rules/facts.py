@@ -35,13 +35,19 @@ class FactReader:
 
     def read(self, raw: Mapping[str, Any], zone: tzinfo) -> dict[str, Any]:
         """The declared names among the caller's keys, spelt as they came, with their fitted values. Raises Misfit."""
-        facts = self._read_everything(raw, zone)
-        names = (composed(key) for key in raw if isinstance(key, str))
-        return {name: _value_at(facts, name) for name in names if type_at(self.types, name)}
+        facts, given = self._read_everything(raw, zone), {}
+        for key in raw:
+            if key in self.types:
+                given[key] = facts.get(key)
+            elif isinstance(key, str) and type_at(self.types, name := composed(key)):
+                given[name] = _value_at(facts, name)
+        return given
 
     def complete(self, name: str, value: Any) -> Any:
         """A top-level name's value, which may be None, with its defaults laid beneath it and its constants on top."""
-        value = _laid_over(self._defaults.get(name), value)
+        if name not in self._defaults:
+            return value
+        value = _laid_over(self._defaults[name], value)
         return _laid_over(value, self._constants[name]) if name in self._constants else value
 
     def source(self, raw: Mapping[str, Any], name: str) -> str | None:
@@ -106,7 +112,7 @@ class FactReader:
 
 def _value_at(facts: Any, name: str) -> Any:
     """The value under a dotted name, whether the keys on the way there are dotted or nested."""
-    if not isinstance(facts, Mapping):
+    if type(facts) is not dict and not isinstance(facts, Mapping):
         return None
     value, end = facts.get(name), len(name)
     while value is None and (end := name.rfind(".", 0, end)) > 0:

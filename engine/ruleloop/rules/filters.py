@@ -87,7 +87,8 @@ class FilterSet:
 
     def scan(self, text: str) -> Scan:
         owners = self._owners
-        hits = [Hit(owners[term], start, end) for term, start, end in self._matcher.find(text)] if owners else []
+        matches = self._matcher.find(text) if owners else ()
+        hits = [Hit(owners[term], start, end) for term, start, end in matches] if matches else []
         if self._patterns:
             hits += [Hit(name, *span) for name, pattern in self._patterns for span in pattern.spans(text)]
             hits = sorted(dict.fromkeys(hits), key=_POSITION)

@@ -51,6 +51,8 @@ class Folding:
         if not text.isascii():
             for mark, folded in self._punctuation:
                 text = text.replace(mark, folded)
+        elif text.isprintable():
+            return text.lower() if self.folds_case else text, []
         edits: list[Edit] = []
         if _UNSETTLED_RUN.search(text):
             draft = _UNSETTLED_RUN.sub(lambda run: run[0].translate(self._drafts), text)
@@ -95,7 +97,7 @@ def fold(text: str) -> str:
 
 def has_plain_words(text: str) -> bool:
     """Whether the spaced words of a text are all ASCII, and folding would change nothing in them but letter case."""
-    return _CHANGES_WORDS.search(text) is None
+    return (text.isascii() and text.isprintable()) or _CHANGES_WORDS.search(text) is None
 
 
 def squeeze(folded: str) -> tuple[str, list[Edit]]:

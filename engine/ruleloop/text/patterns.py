@@ -70,6 +70,8 @@ class Pattern:
         while found := search.first_from(position):
             matches.append((0, found.wanted_start, found.wanted_end))
             position = found.end
+        if not matches and not edits:
+            return []
         # The ends of an empty group cross if invisible characters lie there.
         spans = [(min(start, end), end) for _, start, end in restore(matches, edits)]
         # Folded, "ß" counts as two, and `\S{8}` would leave the end of a secret showing. So also read it as one.
@@ -130,11 +132,15 @@ def _merged(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def _cut_at_start(found: Found, folded: str) -> bool:
-    return all(splits_word(folded, position) for position in range(found.start, found.wanted_start + 1))
+    return _inside_word(folded, found.start, found.wanted_start)
 
 
 def _cut_at_end(found: Found, folded: str) -> bool:
-    return all(splits_word(folded, position) for position in range(found.wanted_end, found.end + 1))
+    return _inside_word(folded, found.wanted_end, found.end)
+
+
+def _inside_word(folded: str, first: int, last: int) -> bool:
+    return splits_word(folded, first) and all(splits_word(folded, position) for position in range(first, last + 1))
 
 
 def _problem(fault: str) -> Problem:

@@ -52,6 +52,7 @@ class Program:
         self._fold_case = fold_case
         self.framed = framed
         self.regexp = self._compile(self._syntax)
+        self.has_groups = bool(self.regexp.groups)
 
     @cached_property
     def reach(self) -> Any:
@@ -73,7 +74,7 @@ class Search:
 
     def __init__(self, program: Program, folded: str) -> None:
         self._program = program
-        self._length = len(folded)
+        self._is_ascii = folded.isascii() and not program.framed
         if program.framed:
             folded = folded.translate(_FRAMES)
             for frames, settled in _UNSPACED_FRAMES:
@@ -84,7 +85,7 @@ class Search:
 
     def first_from(self, position: int) -> Found | None:
         """The first match at or after a position."""
-        offset = self._offsets[position] if position else 0
+        offset = self._offset(position)
         match = self._in_block(offset) if self._matches >= _FEW_MATCHES else None
         self._matches += 1
         return self._found(match or self._program.regexp.search(self._bytes, offset))
@@ -93,7 +94,7 @@ class Search:
         return self._program.regexp.search(self._bytes) is not None
 
     def exactly(self, start: int, end: int) -> Found | None:
-        return self._found(self._program.regexp.fullmatch(self._bytes, self._offsets[start], self._offsets[end]))
+        return self._found(self._program.regexp.fullmatch(self._bytes, self._offset(start), self._offset(end)))
 
     def _in_block(self, offset: int) -> Any:
         """One search may read to the end of the text only to settle for a short match, as `a.*z|a` does, and then
@@ -107,13 +108,15 @@ class Search:
     def _found(self, match: Any) -> Found | None:
         if match is None:
             return None
-        wanted = match.span(1) if match.re.groups and match.start(1) >= 0 else match.span()
-        return Found(*(bisect_left(self._offsets, offset) for offset in (*match.span(), *wanted)))
+        whole = match.span()
+        offsets = whole + (match.span(1) if self._program.has_groups and match.start(1) >= 0 else whole)
+        return Found._make(offsets if self._is_ascii else [bisect_left(self._offsets, offset) for offset in offsets])
+
+    def _offset(self, position: int) -> int:
+        return position if self._is_ascii or not position else self._offsets[position]
 
     @cached_property
     def _offsets(self) -> Sequence[int]:
         """The byte at which each character starts, and then the end."""
-        if len(self._bytes) == self._length:
-            return range(self._length + 1)
         offsets = [*compress(count(), self._bytes.translate(_STARTS_CHARACTER)), len(self._bytes)]
         return offsets[::_FRAMED_LENGTH] if self._program.framed else offsets

@@ -10,7 +10,7 @@ from ahocorasick_rs import AhoCorasick, BytesAhoCorasick
 
 from ruleloop.diagnostics import Problem, ProblemError
 from ruleloop.text.folding import CASELESS, Match, fold, has_plain_words, restore, squeeze
-from ruleloop.text.words import in_spaced_word, splits_word
+from ruleloop.text.words import in_spaced_word, is_whole, splits_word
 
 _ONLY_WORDS = bytes(code if code < 128 and in_spaced_word(chr(code)) else ord(" ") for code in range(256)).lower()
 _POSITION = itemgetter(1, 2, 0)
@@ -46,21 +46,23 @@ class TermMatcher:
             (words if term.isascii() and term.isalnum() else phrases)[index] = term
         self._words = _Words(words) if words else None
         self._phrases = _Phrases(phrases, owners) if phrases else None
+        # Terms in Chinese cost an English message nothing.
+        self._phrases_for_ascii = self._phrases if any(map(str.isascii, phrases.values())) else None
 
     def find(self, text: str) -> list[Match]:
         """Every (index of a term, start, end) in the text, overlapping ones included, in order of position."""
-        matches: list[Match] = []
-        words, phrases = self._words, self._phrases
-        if words and has_plain_words(text):
-            matches, words = words.find(text), None
-        if not (words or phrases):
-            return matches
+        words, phrases = self._words, self._phrases_for_ascii if text.isascii() else self._phrases
+        if not phrases and (not words or has_plain_words(text)):
+            return words.find(text) if words else []
         folded, edits = CASELESS.apply(text)
-        # A letter such as "é" passes for a space among the words, so these need checking.
-        more = _whole(words.find(folded), folded) if words else []
+        matches = words.find(folded) if words else []
+        if matches and not has_plain_words(folded):  # A letter such as "é" passes for a space among the words.
+            matches = [match for match in matches if is_whole(folded, match[1], match[2])]
         if phrases:
-            more += phrases.find(folded)
-        return sorted(matches + restore(more, edits), key=_POSITION) if more else matches
+            matches += phrases.find(folded)
+        if edits:
+            matches = restore(matches, edits)
+        return sorted(matches, key=_POSITION) if len(matches) > 1 else matches
 
 
 class _Words:
@@ -89,11 +91,13 @@ class _Phrases:
         self._search = AhoCorasick(terms.values(), store_patterns=False).find_matches_as_indexes
 
     def find(self, folded: str) -> list[Match]:
-        text, edits = squeeze(folded) if self._spaced else (folded, [])
+        text, edits = squeeze(folded) if self._spaced else (folded, None)
         found = self._in_pieces(text) if len(text) > _PIECE and self._owners else self._search(text, True)
-        if not found:
-            return found
-        return restore([(self._indexes[number], start, end) for number, start, end in _whole(found, text)], edits)
+        matches = []
+        for number, start, end in found:
+            if is_whole(text, start, end):
+                matches.append((self._indexes[number], start, end))
+        return restore(matches, edits) if edits else matches
 
     def _in_pieces(self, text: str) -> list[Match]:
         """The automaton cannot be stopped, and terms that lie in each other can match many times a character."""
@@ -119,7 +123,3 @@ class _Phrases:
 
         windows = enumerate(text[at : at + self._reach + 1] for at in range(len(text)))
         return [(number, at, at + end) for at, window in windows for number, end in longest_at_start(window)]
-
-
-def _whole(matches: list[Match], folded: str) -> list[Match]:
-    return [match for match in matches if not (splits_word(folded, match[1]) or splits_word(folded, match[2]))]

@@ -2,11 +2,10 @@
 
 At load, `clauses` spreads each condition into alternatives, and `planning` sorts their parts into a `Plan` of plain
 data. An `Index` is built from a plan alone. It looks values up in `columns`, works sums out in `lanes` (`pieces`
-and `polynomials` make them), and leaves whatever is still in doubt to `closures`, and they to the language's evaluator.
+and `polynomials` make them), and evaluates only the rules that are still in doubt.
 """
 
-from ruleloop.rules.fast.closures import outcome_of
-from ruleloop.rules.fast.index import Doubt, Index, build_index
+from ruleloop.rules.fast.index import Doubt, Index, build_index, outcome_of
 from ruleloop.rules.fast.memo import Memo
 from ruleloop.rules.fast.plan import Plan
 from ruleloop.rules.fast.planning import make_plans

@@ -11,7 +11,7 @@ from itertools import chain, product
 from typing import Any
 
 from ruleloop.language import Expression, Type, path_of, span, type_of
-from ruleloop.rules.fast.closures import constant_list
+from ruleloop.language.tree import constant_list
 from ruleloop.rules.fast.columns import family_of
 from ruleloop.rules.fast.plan import Family
 

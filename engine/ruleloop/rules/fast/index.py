@@ -10,8 +10,8 @@ from itertools import chain, compress, groupby
 from typing import Any
 
 from ruleloop.language import Env, EvaluationError, Expression, Facts, Unknown, path_of
+from ruleloop.language.closures import DETOURS, Closure
 from ruleloop.language.moments import as_date
-from ruleloop.rules.fast.closures import DETOURS, Closure, closure_of, outcome_of
 from ruleloop.rules.fast.columns import lookups, mask_of, set_bits
 from ruleloop.rules.fast.lanes import LANE_BITS, Lanes, term_reader
 from ruleloop.rules.fast.memo import Memo
@@ -70,6 +70,14 @@ def build_index(
     return Index(runs[0].glance if len(runs) == 1 else glance, search, floats)
 
 
+def outcome_of(expression: Expression, facts: Facts, env: Env) -> Any:
+    """What the language's evaluator gives: a value, an `Unknown`, or the `EvaluationError` that it raised."""
+    try:
+        return expression.interpret(facts, env)
+    except EvaluationError as error:
+        return error
+
+
 class _Run:
     """Drops a clause only where the evaluator would find it false, and trusts one only where it would find it true."""
 
@@ -84,7 +92,6 @@ class _Run:
         self._columns = [(*_reader(subjects[c.subject], c.family), lookups(c, self._count)) for c in plan.columns]
         self._terms = plan.sums and term_reader(plan.sums, [_reader(subjects[n]) for n in plan.sums.subjects])
         self._shortlists = Memo(self._shortlist, lambda alive: alive.bit_count() + self._count // 256)
-        self._closure = cache(lambda position: closure_of(condition(position)))
         self._concerned = cache(self._clauses_that_read)
 
     def glance(self, facts: Facts, env: Env) -> Matches | None:
@@ -169,10 +176,10 @@ class _Run:
 
     def _evaluate(self, position: int, facts: Facts, env: Env) -> bool | Doubt:
         try:
-            truth: bool | Doubt | None = self._closure(position)(facts, env)
-        except DETOURS:
-            truth = None
-        return truth if isinstance(truth, (bool, Unknown)) else outcome_of(self._condition(position), facts, env)
+            truth: bool | Doubt = self._condition(position).evaluate(facts, env)
+        except EvaluationError as error:
+            return error
+        return truth
 
     def _clauses(self, alive: int) -> Iterable[int]:
         return map((self._count - 1).__sub__, set_bits(alive))
@@ -200,7 +207,7 @@ class _Run:
 
 def _reader(subject: Expression, family: Family = "number") -> tuple[str, Closure]:
     """The subject's name if it can be taken straight from the facts, and a closure in any case."""
-    read = closure_of(subject)
+    read = subject.closure or subject.interpret
     if family != "date" or subject.type.kind == "date":
         path = path_of(subject.tree) or ""
         return "" if "." in path else path, read

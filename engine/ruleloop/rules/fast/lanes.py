@@ -16,7 +16,7 @@ from operator import mul
 from typing import Any
 
 from ruleloop.language import Env, Facts
-from ruleloop.rules.fast.closures import Closure
+from ruleloop.language.closures import Closure
 from ruleloop.rules.fast.plan import Sums
 
 # Below this a sum fits its lane, and is too short for the language's 34-digit quotients to move it past zero.

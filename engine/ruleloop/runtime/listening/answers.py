@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from itertools import islice
+from itertools import chain
 from typing import Any
+
+from msgspec import Struct
 
 from ruleloop.language import EvaluationError, Misfit, Type, fit, to_text
 from ruleloop.ruleset.model import Field, Ruleset
@@ -28,8 +29,7 @@ _MOMENTS = ("date", "datetime")
 _DATE_ALONE = re.compile(r"\s*\d+(?:\D\d+){2}\D?\s*")
 
 
-@dataclass(frozen=True, slots=True)
-class Reader:
+class Reader(Struct, frozen=True):
     """`now` is in the user's zone."""
 
     rules: Ruleset
@@ -39,15 +39,18 @@ class Reader:
         """The different values that a field's pattern or entities find in a text."""
         if field.entity:
             mentions = self.rules.entities[field.entity].find(text)
-            named = dict.fromkeys(mention.ids for mention in mentions if not is_denied(text, mention.start))
-            values = [self._fitted(each, field.type) for each in islice(_ids_meant(named), _CANDIDATES)]
+            found = _ids_meant([mention.ids for mention in mentions if not is_denied(text, mention.start)])
         else:
             assert field.extract
-            matches = list(dict.fromkeys(field.extract.extract(text)))
-            if field.type.kind in _MOMENTS and len(matches) > _CANDIDATES:  # Each would read the whole text again.
+            found = field.extract.extract(text)
+            if field.type.kind in _MOMENTS and len(found) > _CANDIDATES:  # Each would read the whole text again.
                 return []
-            values = [self._matched(match, text, field.type) for match in matches]
-        return [value for value in dict.fromkeys(values) if value is not None][:_CANDIDATES]
+        values: dict[Any, None] = {}
+        for each in found:
+            value = self._fitted(each, field.type) if field.entity else self._matched(each, text, field.type)
+            if value is not None:
+                values[value] = None
+        return list(values)[:_CANDIDATES]
 
     def spans(self, field: Field, text: str) -> list[tuple[int, int]]:
         if field.extract:
@@ -114,9 +117,10 @@ class Reader:
         return []
 
     def _fitted(self, value: object, type_: Type) -> Any:
-        with suppress(Misfit):
+        try:
             return fit(value, type_, self.now.tzinfo or UTC)
-        return None
+        except Misfit:
+            return None
 
 
 def _meant(times: list[Time], text: str) -> list[Time]:
@@ -130,10 +134,13 @@ def _meant(times: list[Time], text: str) -> list[Time]:
     return meant
 
 
-def _ids_meant(named: Collection[tuple[str, ...]]) -> dict[str, None]:
-    """An ambiguous name is settled if the text also names one of its things outright."""
+def _ids_meant(named: Sequence[tuple[str, ...]]) -> Sequence[str]:
+    """The first few. An ambiguous name is settled if the text also names one of its things outright."""
+    if len(named) < 2:
+        return named[0][:_CANDIDATES] if named else ()
     outright = {ids[0] for ids in named if len(ids) == 1}
-    return dict.fromkeys(each for ids in named if len(ids) == 1 or outright.isdisjoint(ids) for each in ids)
+    meant = (ids for ids in dict.fromkeys(named) if len(ids) == 1 or outright.isdisjoint(ids))
+    return list(dict.fromkeys(chain.from_iterable(meant)))[:_CANDIDATES]
 
 
 def _choice(choices: tuple[Any, ...], text: str, word: str | None) -> Any:
