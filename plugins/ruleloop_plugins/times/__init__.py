@@ -1,9 +1,14 @@
 """Reads times out of English and Chinese text. A grammar is loaded by the first message that may need it."""
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any, ClassVar, NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from ruleloop_plugins.times.triggers import fold, languages_in
+
+if TYPE_CHECKING:
+    from ruleloop_plugins.times.reader import Reading
 
 
 class TimeRange(NamedTuple):
@@ -16,13 +21,25 @@ class TimeRange(NamedTuple):
 
 def read_times(text: str, now: datetime) -> list[TimeRange]:
     """The times that `text` names, in order. `now` is aware, and its zone is the user's."""
+    return [TimeRange(**found) for found in _found(text, now)]
+
+
+def _found(text: str, now: datetime) -> list[dict[str, Any]]:
     folded = fold(text)
     languages = languages_in(folded)
     if not languages:
         return []
+    return [
+        {"text": text[start:end], "start": span.start, "end": span.end, "grain": span.grain}
+        for start, end, span in _reader()(folded, languages, now)
+    ]
+
+
+@cache
+def _reader() -> "Callable[[str, tuple[str, ...], datetime], list[Reading]]":
     from ruleloop_plugins.times.reader import read
 
-    return [TimeRange(text[start:end], *span) for start, end, span in read(folded, languages, now)]
+    return read
 
 
 class Times:
@@ -42,4 +59,4 @@ class Times:
     }
 
     def __call__(self, text: str, now: datetime) -> list[dict[str, Any]]:
-        return [found._asdict() for found in read_times(text, now)]
+        return _found(text, now)

@@ -1,7 +1,10 @@
 """The English grammar."""
 
 import re
+from collections.abc import Iterable
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
 from ruleloop_plugins.times import digits, holidays
 from ruleloop_plugins.times.phrases import (
@@ -42,6 +45,12 @@ _PARTS = {"early": "early", "beginning": "early", "start": "early", "mid": "mid"
 
 def _any(words: list[str]) -> str:
     return f"(?:{'|'.join(words)})"
+
+
+def _by_initial(patterns: Iterable[str]) -> str:
+    """Any of the patterns, which start with a letter. It is tested once, since `re` tries alternatives one by one."""
+    groups = groupby(sorted(set(patterns)), key=itemgetter(0))
+    return _any([initial + _any([each[1:] for each in group]) for initial, group in groups])
 
 
 def _after(words: str) -> str:
@@ -299,19 +308,22 @@ _NAMES: tuple[Rule, ...] = (
     (rf"{WHICH} weekend", lambda which: Phrase(weekend=True, relative=("week", _way(which)))),
     (rf"{WHICH} (?:calendar )?(week|month|quarter|year)", lambda which, unit: Phrase(relative=(unit, _way(which)))),
 )  # fmt: skip
-_OPENING = (
-    rf"\d|q\d|{'|'.join([*_CARDINALS, *_ORDINALS, *_MONTHS, *_WEEKDAYS, *_PERIODS, *holidays.ENGLISH, ZONE])}"
-    rf"|(?:an?|in|for|per|over|under|least|most|almost|nearly|of) "
-    rf"(?:an? |half |another |\d|{ONES}|{TEN_UP}|{UNIT}|{WEEKDAY}|now|quarter)"
-    r"|(?:i|we|you|they|he|she) (?:ma[yr]|sat|wed)|this|current|last|previous|next|following|past"
-    r"|coming|upcoming|half|quarter|day|week|month|year|noon|mid|end|eod|early|late|beginning|start"
-    r"|right now|just now|asap|as soon|now|at (?:present|the moment)|to[dmn]|tmr|yesterday|good"
-)
+# How the first word of a piece may begin.
+STEM = _by_initial((
+    *_CARDINALS, *_ORDINALS, *_MONTHS, *_WEEKDAYS, *_PERIODS,
+    *(word for names in holidays.ENGLISH for word in re.findall("[a-z]{3,}", names) if word != "the"),
+    *"""this current last previous next following past coming upcoming half quarter day week month year noon mid end eod
+    early late beginning start right just asap now tod tom ton tmr yesterday over under least most almost nearly per
+    good utc gmt bst cest cet ist jst aest hkt sgt eastern pacific central""".split(),  # noqa: SIM905
+    *(rf"{coast}[sd]?t\b" for coast in "ecmp"), r"q\d", r"st\b", "as soon", "at (?=present|the moment)",
+))  # fmt: skip
+# Words that open a piece only before one of those.
+_LEADS = ("the", "a", "an", "in", "for", "of", "i", "we", "you", "they", "he", "she")
 
 GRAMMAR = Grammar(
     rules=(*_DECOYS, *_OFFSETS, *_DATES, *_CLOCKS, *_NAMES),
-    opening=rf"\b(?! )(?=(?:the )?(?:{_OPENING}))",
-    closing=r"(?:(?<![a-z0-9])|(?![a-z0-9]))",
+    whole=r"\b(?:{})(?:(?<![a-z0-9])|(?![a-z0-9]))",
+    opening=rf"\b(?:\d|{STEM}|{_by_initial(_LEADS)} (?=\d|{STEM}|an? |another |{UNIT}))",
     glue=r"(?:at|on|of|in|the|around|about|from|between|for|sometime)\b"
     r"|(?<=\b(?:mon|tue|wed|thu|fri|sat|sun))\.|(?<=mid)-",
     to=TO + "(?:the )?",
@@ -332,7 +344,7 @@ GRAMMAR = Grammar(
         r"|happy|merry|version|ver|v|no\.|ratio|score|size|verse|chapter|hundred|thousand|ash|palm|maundy|shrove|holy"
         r")[ -](?:(?:on|in|the|year|around|about) ){0,2}|\b(?:to |half |\d\d?-)(?:\d\d?|"
         rf"{_any(_CARDINALS[:12])}) |\dish |[<>]=? ?"
-        rf"|\b(?:back|at|around|about|say) {NUMERAL}(?: {NUMERAL})? (?:on )?(?!at)"
+        rf"|\b(?:back|at|around|about|say) {NUMERAL}(?: {NUMERAL})? (?:on )?"
         r"|(?:decades?|century|centuries|quarters?) (?:and|of) "
         r"|\b(?:on \d\d?,|(?:on \d\d?|\d\d?[./-]\d\d?|20\d{6}) at) |\bweek \d\d?,? (?:on )?",
         r" (?:or|and) (?:later|earlier|after|before|so)\b| (?:onwards?|at the (?:latest|earliest)|to date"
@@ -353,10 +365,10 @@ GRAMMAR = Grammar(
     ),
     clause=r"(?<=\w\w),|\b(?:and|but|or|so|because|since|when|while|then|if|that|which|to|for|from|of|about)\b|'s\b",
     moving=r"\b(?:mov|chang|reschedul|postpon|switch|push|shift)(?:e|es|ed|ing)?\b",
-    past=r"\b(?:was|were|did|had|ago|been|went|came|got|made|bought|paid|sent|took|left|met|saw|said|told|lost|spent"
-    r"|gave|born|spoke|withdrew|(?<!be )(?<!the )(?<!my )(?<!our )(?<!their )(?<!\ba )(?<!\ban )"
+    past=r"(?:was|were|did|had|ago|been|went|came|got|made|bought|paid|sent|took|left|met|saw|said|told|lost|spent"
+    r"|gave|born|spoke|withdrew|(?=[a-z]{2,12}ed)(?<!be )(?<!the )(?<!my )(?<!our )(?<!their )(?<!\ba )(?<!\ban )"
     r"(?!need|speed|expected|scheduled|booked|supposed|closed)[a-z]{2,12}ed)"
-    r"(?:n'?t)?\b",
-    future=r"\b(?:will|won't|shall|going to|gonna|let'?s|book|schedule|reserve|remind|arrange|due|expected"
-    r"|arriv(?:e|es|ing))\b|'ll\b",
+    r"(?:n'?t)?",
+    future=r"will|won't|shall|going to|gonna|let'?s|book|schedule|reserve|remind|arrange|due|expected"
+    r"|arriv(?:e|es|ing)|'ll",
 )

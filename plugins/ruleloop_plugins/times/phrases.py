@@ -66,8 +66,8 @@ class Grammar(NamedTuple):
     """A language: its rules, of which the first to match wins, and patterns for the words round their pieces."""
 
     rules: tuple[Rule, ...]
-    opening: str  # holds where a piece may start, sparing most words a trial of every rule
-    closing: str  # holds where a piece may end
+    whole: str  # wraps a pattern, at {}, so that it matches only whole words
+    opening: str  # is found wherever a piece may start, sparing most words a trial of the rules
     glue: str  # may stand between the pieces of one phrase
     to: str  # between the ends of a range
     also: str  # between the items of a list
@@ -132,10 +132,11 @@ _LEVELS = (
 )
 
 
-def levels(phrase: Phrase) -> list[int]:
+@lru_cache(maxsize=4096)
+def levels(phrase: Phrase) -> tuple[int, ...]:
     """The levels at which it says something, from 0 (which year, or how far from now) to 4 (the clock)."""
     said = phrase.said()
-    return [level for level, names in enumerate(_LEVELS) if not said.keys().isdisjoint(names)] or [0]
+    return tuple(level for level, names in enumerate(_LEVELS) if not said.keys().isdisjoint(names)) or (0,)
 
 
 def lies_within(part: Phrase, whole: Phrase) -> bool:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
-from ruleloop_plugins.times.calendars import Span, candidates, place
+from ruleloop_plugins.times.calendars import Span, candidates, is_settled, place
 from ruleloop_plugins.times.patterns import Patterns, patterns_for
 from ruleloop_plugins.times.phrases import FUTURE, PAST, UNREADABLE, Phrase, date, inherit, levels, lies_within, merge
+from ruleloop_plugins.times.sieve import Ending
 
 # How far the words that bear on a phrase are looked for. The bounds keep reading linear.
 _BESIDE, _SENTENCE = 32, 80
@@ -33,26 +34,32 @@ class Reading(NamedTuple):
 
 
 def read(text: str, languages: tuple[str, ...], now: datetime) -> list[Reading]:
-    reader = _Reader(text, now, patterns_for(languages), "english" in languages and bool(re.search("[a-z]", text)))
-    pieces = list(islice(reader.pieces(), _MOST_PIECES + 1))
-    # What lies close to the cut may be half of a time.
-    cut = pieces[-1].start - _SENTENCE if len(pieces) > _MOST_PIECES else len(text)
-    readings = [each for each in reader.readings(pieces) if each.end <= cut]
-    # Beside another time, "now" is small talk.
-    return [
-        each for each in readings if each.span.grain != "second" or each.span.start != now.replace(microsecond=0)
-    ] or readings
+    reader = _Reader(text, now, patterns_for(languages), "english" in languages)
+    pieces = reader.pieces()
+    readings = list(reader.readings(pieces))
+    if len(pieces) > _MOST_PIECES:  # what lies close to the cut may be half of a time
+        readings = [each for each in readings if each.end <= pieces[_MOST_PIECES].start - _SENTENCE]
+    if len(readings) > 1:  # beside another time, "now" is small talk
+        moment = now.replace(microsecond=0)
+        return [each for each in readings if (each.span.grain, each.span.start) != ("second", moment)] or readings
+    return readings
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Reader:
     text: str
     now: datetime
     patterns: Patterns
-    in_english: bool
+    has_english: bool
+
+    @property
+    def in_english(self) -> bool:
+        return self.has_english and bool(re.search("[a-z]", self.text))
 
     def readings(self, pieces: list[Mention]) -> Iterator[Reading]:
-        mentions = self.completed(self.mentions(pieces))
+        mentions = self.mentions(pieces)
+        if len(mentions) > 1:
+            mentions = self.completed(mentions)
         position = 0
         while position < len(mentions):
             first, second = mentions[position], mentions[position + 1 : position + 2]
@@ -67,23 +74,24 @@ class _Reader:
             yield from self.single(first)
             position += 1
 
-    def pieces(self) -> Iterator[Mention]:
-        position = 0
-        while match := self.patterns.piece.search(self.text, position):
-            position = match.end()
-            phrase = self.patterns.phrase(match)
-            if phrase is None:
+    def pieces(self) -> list[Mention]:
+        pieces: list[Mention] = []
+        end = 0
+        for opening in self.patterns.opening.finditer(self.text):
+            start = opening.start()
+            if start < end or not (found := self.patterns.piece(self.text, start)):
                 continue
-            piece = Mention(*match.span(), self.ordered(phrase), phrase)
-            yield piece
-            while following := self.bare_number(piece):
-                yield (piece := following)
-                position = piece.end
+            end, phrase = found
+            piece = phrase and Mention(start, end, self.ordered(phrase) if phrase.swappable else phrase, phrase)
+            while piece:
+                pieces.append(piece)
+                if len(pieces) > _MOST_PIECES:
+                    return pieces
+                end, piece = piece.end, self.bare_number(piece)
+        return pieces
 
     def ordered(self, phrase: Phrase) -> Phrase:
         """3/4 is read as the user's zone writes it, or else month first. 3/4/2026 needs more evidence."""
-        if not phrase.swappable:
-            return phrase
         assert phrase.months
         zone = str(self.now.tzinfo)
         if zone.startswith(_DAY_FIRST_ZONES):
@@ -101,10 +109,10 @@ class _Reader:
         link = self.patterns.to.match(self.text, piece.end) or self.patterns.also.match(self.text, piece.end)
         if not link or link[0].strip() in (",", "/", ", the"):
             return None
-        other = self.patterns.piece.match(self.text, link.end())
+        other = self.patterns.piece(self.text, link.end())
         for pattern, make in self.patterns.bare_numbers:
             match = pattern.match(self.text, link.end())
-            if match and not (other and other.end() > match.end()):
+            if match and not (other and other[0] > match.end()):
                 phrase = make(*match.groups())._replace(weak=piece.phrase.weak)
                 if piece.phrase.clock and phrase.day:
                     if not match[0].isdigit():
@@ -118,8 +126,8 @@ class _Reader:
     def mentions(self, pieces: list[Mention]) -> list[Mention]:
         mentions: list[Mention] = []
         for piece in pieces:
-            if mentions and (phrase := self.joined(mentions[-1], piece)):
-                mentions[-1] = mentions[-1]._replace(end=piece.end, phrase=phrase)
+            if mentions and (phrase := self.joined(last := mentions[-1], piece)):
+                mentions[-1] = Mention(last.start, piece.end, phrase, last.opening)
             else:
                 mentions.append(piece)
         return mentions
@@ -154,8 +162,8 @@ class _Reader:
     def joined(self, last: Mention, piece: Mention) -> Phrase | None:
         """What they say together, or None if they are two times."""
         gap = self.text[last.end : piece.start]
-        dashed = gap.strip(" )") == "-" and piece.phrase.clock and not last.phrase.clock  # "Friday - 3pm"
-        if not (dashed or self.patterns.glue.fullmatch(self.text, last.end, piece.start)):
+        glued = gap in ("", " ") or self.patterns.glue.fullmatch(self.text, last.end, piece.start)
+        if not (glued or (gap.strip(" )") == "-" and piece.phrase.clock and not last.phrase.clock)):  # "Friday - 3pm"
             return None
         if piece.phrase.offset and "," in gap:
             return None  # "March 5, two days after me"
@@ -165,7 +173,7 @@ class _Reader:
         new_clause = "," in gap and piece.phrase.relative and not candidates(merged, self.now, self.now)
         return None if new_clause else merged
 
-    def before(self, pattern: re.Pattern[str], position: int, reach: int = _BESIDE) -> re.Match[str] | None:
+    def before(self, pattern: re.Pattern[str] | Ending, position: int, reach: int = _BESIDE) -> re.Match[str] | None:
         return pattern.search(self.text, max(0, position - reach), position)
 
     def spoilt(self, start: int, end: int) -> bool:
@@ -179,9 +187,9 @@ class _Reader:
         after = _SENTENCE_END.split(self.text[end : end + _SENTENCE])[0]
         cues = list(self.patterns.cue.finditer(before))
         cue = cues[-1] if cues else self.patterns.cue.search(after)
-        if not cue or (cue["past"] and before.endswith((" for ", " for the "))):  # "I booked it for Friday"
+        if not cue or (cue.lastindex and before.endswith((" for ", " for the "))):  # "I booked it for Friday"
             return 0
-        return PAST if cue["past"] else FUTURE
+        return PAST if cue.lastindex else FUTURE
 
     def single(self, mention: Mention) -> Iterator[Reading]:
         start, end, phrase, _ = mention
@@ -193,7 +201,7 @@ class _Reader:
         if self.spoilt(start, end):
             return
         since = since_before or since_after
-        tense = PAST if since else self.tense(start, end)
+        tense = PAST if since else 0 if is_settled(phrase) else self.tense(start, end)
         if tense == PAST and self.in_english and phrase.shift and max(phrase.shift) > 0:  # "it came in 2 days"
             return
         span = place(phrase, self.now, tense)

@@ -12,14 +12,14 @@ _FOLDS = str.maketrans(
     + "   '--~零两个周礼点时钟号后来这现间过从与头华节诞圣国庆劳动儿妇"
     "农历历阴旧腊闰当将会预约订买经刚请帮发货单签购开吗给们还没见为于径议问题积种几余迟换调气说证聪线网楼终岁纪届里东么",
 )
-_WORDS = re.compile("[a-z]+").findall
+_ONLY_LETTERS = bytes(code if chr(code) in ascii_lowercase else ord(" ") for code in range(256))
 _ENGLISH = frozenset(
-    """now present moment today tonight tonite tomorrow tomorow tommorow tommorrow tmr tmrw yesterday ago later noon
+    b"""now present moment today tonight tonite tomorrow tomorow tommorow tommorrow tmr tmrw yesterday ago later noon
     midday midnight morning afternoon evening night clock oclock pm eod half quarter past hence asap soon
     second seconds sec secs minute minutes min mins hour hours hr hrs day days week weeks weekend fortnight fortnights
     month months year years monday tuesday wednesday thursday friday saturday sunday mon tue tues wed weds thu thur
     thurs fri sat sun january february march april may june july august september october november december jan feb
-    mar apr jun jul aug sep sept oct nov dec christmas xmas easter thanksgiving halloween juneteenth""".split()  # noqa: SIM905
+    mar apr jun jul aug sep sept oct nov dec christmas xmas easter thanksgiving halloween juneteenth""".split()
 )
 _ENGLISH_NUMBER = re.compile(
     r"\d(?:[:/.-]\d|st|nd|rd|th| ?[ap]\.?m|(?<=q\d)|(?<=at \d)|h\b|(?<=[ (][12][09]\d\d)\b)"
@@ -40,7 +40,8 @@ def fold(text: str) -> str:
 
 def languages_in(folded: str) -> tuple[str, ...]:
     """The names of the grammars worth trying."""
-    english = not _ENGLISH.isdisjoint(_WORDS(folded)) or _ENGLISH_NUMBER(folded)
+    words = folded.encode("ascii", "replace").translate(_ONLY_LETTERS).split()  # far quicker than a pattern
+    english = not _ENGLISH.isdisjoint(words) or _ENGLISH_NUMBER(folded)
     if not folded.isascii() and _HAN(folded) and (english or _CHINESE(folded)):
-        return ("chinese", "english") if english and _WORDS(folded) else ("chinese",)
+        return ("chinese", "english") if english and words else ("chinese",)
     return ("english",) if english else ()
