@@ -7,25 +7,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ruleloop.authoring.trials.probes import parts_of
-from ruleloop.language import Env, Expression, Facts
-from ruleloop.rules.fast import outcome_of
-from ruleloop.rules.fast.closures import DETOURS, closure_of
+from ruleloop.language import Env, EvaluationError, Expression, Facts
 from ruleloop.rules.tables import Decision, Table
 
 Truth = Callable[[Facts, Env], Any]
 
 
 def truth_of(condition: Expression) -> Truth:
-    """The quickest way to True, False, an Unknown, or the error that the condition raises."""
-    closure = closure_of(condition)
+    """The way to True, False, an Unknown, or the error that the condition raises."""
 
     def truth(facts: Facts, env: Env) -> Any:
         try:
-            if isinstance(quick := closure(facts, env), bool):
-                return quick
-        except DETOURS:
-            pass
-        return outcome_of(condition, facts, env)
+            return condition.evaluate(facts, env)
+        except EvaluationError as error:
+            return error
 
     return truth
 

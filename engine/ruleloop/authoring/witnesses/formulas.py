@@ -12,9 +12,8 @@ from typing import Any, TypeAlias
 from ruleloop.authoring.witnesses.subjects import Subject
 from ruleloop.language import BOOLEAN, INTEGER, Env, EvaluationError, Expression, Type, Unknown, path_of, type_of
 from ruleloop.language.operators import COMPARISONS, ORDERINGS
-from ruleloop.language.tree import placed, span, typed
+from ruleloop.language.tree import constant_list, placed, span, typed
 from ruleloop.language.values import TIMELESS
-from ruleloop.rules.fast.closures import constant_list
 from ruleloop.rules.fast.columns import family_of
 from ruleloop.rules.fast.plan import Family
 from ruleloop.ruleset.model import Ruleset

@@ -35,7 +35,7 @@ def judge_result(rules: Ruleset, tool: Tool, key: str, returned: Any, env: Env, 
         if tool.fails_when and (failure := _named_failure(rules, tool, key, plain, env)):
             return failure
         tool.contract.check_result(plain)
-        value = fit(plain, tool.contract.returns, env.zone, "result")
+        value = tool.contract.fit_result(plain, env.zone)
     except Exception as error:
         return in_doubt(
             tool, key, "contract", _screen(rules, f"The result of {tool.name} is unusable: {scrub(str(error))}")
