@@ -5,8 +5,9 @@ from random import Random
 
 import pytest
 
+from ruleloop.language import BOOLEAN, INTEGER, NUMBER, Unknown, compile_expression
 from ruleloop.language.values import TIMELESS
-from ruleloop.rules.fast import index, planning
+from ruleloop.rules.fast import build_index, index, make_plans, planning
 from ruleloop.rules.fast.clauses import clauses_of
 from ruleloop.rules.policies import POLICIES
 from table_kit import load_table, load_tables, table
@@ -61,6 +62,7 @@ def comparison(dice):
             f"x * n {op} {number}",
             f"x / n {op} {number}",
             f"n % 2 {op} {pick([0, 1])}",
+            f"{pick([3, 7])} % {field} {op} {pick([0, 1])}",
             f"abs(y) + {number} {op} {other}",
             f's {op} "{pick(VALUES["s"])}"',
             f's {within} ("a", "金")',
@@ -193,6 +195,33 @@ def test_comparisons_that_are_taken_apart_agree_with_evaluating_them(seed, monke
 def test_a_table_of_such_comparisons_is_decided_at_a_glance(when):
     found = load_table(*((when.format(k), k) for k in range(1, 30)), fields=FIELDS, hit="all").tables["t"]
     assert found.index.glance({"x": 7, "y": 50, "n": 3}, TIMELESS)
+
+
+@pytest.mark.parametrize("hit", ["first", "all"])
+def test_a_remainder_in_each_rule_is_decided_at_a_glance(hit):
+    found = load_table(*((f"n % {k} = 0", k) for k in range(2, 100)), fields=FIELDS, hit=hit).tables["t"]
+    assert found.index.glance({"n": 77}, TIMELESS) == ((5,) if hit == "first" else (5, 9, 75))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_what_alternatives_lack_is_told_as_evaluating_them_would(seed):
+    dice, fields = Random(seed), dict.fromkeys("abcdef", "integer")
+    forms = ["{} = 1", "{} < 1", "{} BETWEEN 1 AND 2", "1 NOT BETWEEN {} AND {}", "{} % 2 = 1", "{} IS NULL"]
+    for _ in range(150):
+        comparisons = [dice.choice(forms).format(*dice.sample(list(fields), 2)) for _ in range(8)]
+        when = condition(dice, comparisons, dice.randint(2, 3))
+        rules = load_table((when, 1), fields=fields)
+        for _ in range(15):
+            facts = {name: dice.randrange(3) for name in fields if dice.random() < 0.5}
+            assert outcome(rules.decide("t", facts)) == outcome(rules.decide("t", facts, explain=True)), (when, facts)
+
+
+def test_missing_facts_compile_no_rule_with_alternatives():
+    found = load_table(*((f"n = {k} AND (flag OR x > {k})", k) for k in range(20)), fields=FIELDS).tables["t"]
+    plans = make_plans(rule.when for rule in found.rules)
+    scope = {"n": INTEGER, "flag": BOOLEAN, "x": NUMBER}
+    built = build_index(plans, lambda text: compile_expression(text, scope, found.zone), pytest.fail, first=True)
+    assert built.search({}, TIMELESS) == ((), dict.fromkeys(range(20), Unknown(("n", "flag", "x"))))
 
 
 def test_spreading_a_wide_condition_stays_small():

@@ -32,6 +32,7 @@ class Atom:
 
     If it sets a `subject` against `constants` of one `family`, then `test` says how. Whatever is simply true or
     false, such as `a > b` or `matches(x, y)`, is its own subject, tested against true.
+    `place` is where the subject starts in `text`.
     """
 
     text: str
@@ -42,6 +43,7 @@ class Atom:
     test: Operator = ast.In
     family: Family = "boolean"
     constants: tuple[Any, ...] = ()
+    place: int = 0
 
     @property
     def can_fail(self) -> bool:
@@ -76,7 +78,7 @@ def _spread(node: ast.expr, wanted: bool, text: str) -> list[Clause]:
             return _join([[(comparison(*link, wanted, text),)] for link in links], wanted)
     operand = node.left if isinstance(node, ast.Compare) else node
     is_field = bool(path_of(operand))
-    return [(Atom(text, subject=source_of(node, text), is_field=is_field, constants=(wanted,)),)]
+    return [(Atom(text, subject=source_of(node, text), is_field=is_field, constants=(wanted,), place=span(node)[0]),)]
 
 
 def _join(operands: list[list[Clause]], every: bool) -> list[Clause]:
@@ -105,8 +107,9 @@ def comparison(
         subject, test, constants = right, MIRRORED.get(op, op), [left.value]
     if constants and (family := family_of(constants)) and not (family == "boolean" and test in MIRRORED):
         source, is_field = source_of(subject, text), bool(path_of(subject))
-        return Atom(text, (left, right), op, source, is_field, test, family, tuple(constants))
-    return Atom(text, (left, right), op, source_of(whole, text) if whole else "", constants=(wanted,))
+        return Atom(text, (left, right), op, source, is_field, test, family, tuple(constants), span(subject)[0])
+    source, place = (source_of(whole, text), span(whole)[0]) if whole else ("", 0)
+    return Atom(text, (left, right), op, source, constants=(wanted,), place=place)
 
 
 def _is_safe(node: ast.expr) -> bool:

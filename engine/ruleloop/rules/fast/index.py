@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from itertools import chain, compress, groupby
+from operator import itemgetter
 from typing import Any
 
 from ruleloop.language import Env, EvaluationError, Expression, Facts, Unknown, path_of
 from ruleloop.language.closures import DETOURS, Closure
 from ruleloop.language.moments import as_date
-from ruleloop.rules.fast.columns import lookups, mask_of, set_bits
+from ruleloop.rules.fast.columns import Lookup, lookups, mask_of, set_bits
 from ruleloop.rules.fast.lanes import LANE_BITS, Lanes, term_reader
 from ruleloop.rules.fast.memo import Memo
-from ruleloop.rules.fast.plan import Family, Plan
+from ruleloop.rules.fast.plan import Column, Family, Places, Plan
 
 Doubt = Unknown | EvaluationError
 Matches = tuple[int, ...]
+# A column, ready for use: what `_reader` gives for its subject, and a look-up for each class of value.
+_Lookups = tuple[str, Closure, Mapping[type, Lookup]]
 
 _FIRST_BLOCK = 24
+# Comparing a rule's clauses with each other takes the square of their number.
+_MOST_COMPARED = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +96,15 @@ class _Run:
         self._partial = mask_of(plan.partial, self._count)
         self._one_each = len(set(plan.rules)) == self._count
         self._columns = [(*_reader(subjects[c.subject], c.family), lookups(c, self._count)) for c in plan.columns]
+        # Where the first match will do, a subject is worked out only if no earlier rule has passed.
+        self._always: list[_Lookups] = []
+        self._on_demand: list[tuple[int, _Lookups]] = []
+        for column, planned in zip(self._columns, plan.columns, strict=True):
+            if first and not plan.sums and not path_of(subjects[planned.subject].tree):
+                self._on_demand.append((self._reach(planned), column))
+            else:
+                self._always.append(column)
+        self._on_demand.sort(key=itemgetter(0), reverse=True)
         self._terms = plan.sums and term_reader(plan.sums, [_reader(subjects[n]) for n in plan.sums.subjects])
         self._shortlists = Memo(self._shortlist, lambda alive: alive.bit_count() + self._count // 256)
         self._concerned = cache(self._clauses_that_read)
@@ -97,36 +112,45 @@ class _Run:
     def glance(self, facts: Facts, env: Env) -> Matches | None:
         alive = everything = self._everything
         try:
-            for name, read, lookup in self._columns:
+            for name, read, lookup in self._always:
                 value = facts.get(name) if name else read(facts, env)
                 passing = lookup[type(value)](value)
                 alive = passing if alive is everything else alive & passing
+            for reach, (_, read, lookup) in self._on_demand:
+                if alive.bit_length() > reach:
+                    break
+                value = read(facts, env)
+                alive &= lookup[type(value)](value)
             terms = self._terms and self._terms(facts, env)
         except DETOURS:
             return None
         if not alive:
             return ()
         if terms:
-            for rules, lanes, partial in self._shortlists[alive]:
-                if passed := lanes.passing(terms):
-                    if partial and passed & partial:
-                        return None
-                    if self._first:
-                        return (rules[-passed.bit_length() // LANE_BITS],)
-                    matches = compress(rules, lanes.flags(passed))
-                    return tuple(matches) if self._one_each else tuple(dict.fromkeys(matches))
-            return ()
-        if self._partial and alive & self._partial:
-            return None
-        rules = self._rules
+            return self._glance_at_lanes(alive, terms)
+        rules, unproven = self._rules, self._partial and alive & self._partial
         if self._first:
-            return (rules[-alive.bit_length()],)
+            rule = rules[-alive.bit_length()]
+            return None if unproven and rules[-unproven.bit_length()] == rule else (rule,)
+        if unproven:
+            return None
         found, last = [], -1
         while length := alive.bit_length():
             if rules[-length] != last:
                 found.append(last := rules[-length])
             alive ^= 1 << length - 1
         return tuple(found)
+
+    def _glance_at_lanes(self, alive: int, terms: list[int]) -> Matches | None:
+        for rules, lanes, partial in self._shortlists[alive]:
+            if passed := lanes.passing(terms):
+                if partial and passed & partial:
+                    return None
+                if self._first:
+                    return (rules[-passed.bit_length() // LANE_BITS],)
+                matches = compress(rules, lanes.flags(passed))
+                return tuple(matches) if self._one_each else tuple(dict.fromkeys(matches))
+        return ()
 
     def search(self, facts: Facts, env: Env) -> Iterable[tuple[int, bool | Doubt]]:
         """Each rule's truth is told from its surviving clauses where they show it, or else by evaluating the rule."""
@@ -141,10 +165,17 @@ class _Run:
                 truths_by_reads[reads] = None if None in lacks else Unknown.among(lacks) if lacks else True
             return None if clause in plan.partial else truths_by_reads[reads]
 
-        for position, survivors in groupby(self._clauses(alive), plan.rules.__getitem__):
+        lack_of: Memo[tuple[Places, ...], Unknown] = Memo(lambda alternatives: _lack_of(alternatives, gaps))
+        for position, group in groupby(self._clauses(alive), plan.rules.__getitem__):
+            survivors = list(group)
             truths = set(map(truth_of, survivors))
-            truth = True if True in truths and None not in truths else truths.pop() if len(truths) == 1 else None
-            yield position, self._evaluate(position, facts, env) if truth is None else truth
+            truth = True if True in truths else next(iter(truths))
+            if truth is None or None in truths or (len(truths) > 1 and len(survivors) > _MOST_COMPARED):
+                yield position, self._evaluate(position, facts, env)
+            elif truth is True or len(truths) == 1:
+                yield position, truth
+            else:
+                yield position, lack_of[tuple(map(plan.places.__getitem__, survivors))]
 
     def _survivors(self, facts: Facts, env: Env) -> tuple[int, Mapping[int, Unknown | None]]:
         """The clauses that nothing drops, and the subjects that could not be used: None for one that may be an error.
@@ -184,6 +215,10 @@ class _Run:
     def _clauses(self, alive: int) -> Iterable[int]:
         return map((self._count - 1).__sub__, set_bits(alive))
 
+    def _reach(self, column: Column) -> int:
+        """How many clauses there are from the first rule that reads a column to the end."""
+        return self._count - bisect_left(self._rules, self._rules[min(column.clauses)])
+
     def _clauses_that_read(self, subject: int) -> int:
         return mask_of((clause for clause, reads in enumerate(self._plan.reads) if subject in reads), self._count)
 
@@ -203,6 +238,16 @@ class _Run:
                 block, size = [], 4 * size
             block += of_rule
         yield block
+
+
+def _lack_of(alternatives: Iterable[Places], gaps: Mapping[int, Unknown | None]) -> Unknown:
+    """What a rule lacks, given its clauses that are unknown.
+
+    One that waits for all that another does, and more, has no say: `(a OR b) AND c` lacks only `c` if `b` is true.
+    """
+    waits = {frozenset((place, subject) for place, subject in places if subject in gaps) for places in alternatives}
+    decisive = {part for wait in waits if not any(other < wait for other in waits) for part in wait}
+    return Unknown.among(gaps[subject] for _, subject in sorted(decisive))
 
 
 def _reader(subject: Expression, family: Family = "number") -> tuple[str, Closure]:

@@ -70,6 +70,18 @@ def cases_of(atom: Atom) -> Cases | None:
     return Cases(ways, list(divisors)) if unrounded or divisors or len(ways) > 1 else None
 
 
+def is_indivisible(atom: Atom) -> bool:
+    """Whether it sets against a number something that is no sum, product or case, such as a remainder or a length."""
+    if atom.family != "number":
+        return False
+    match next((side for side in atom.sides if not isinstance(side, ast.Constant)), None):
+        case ast.BinOp(op=ast.Mod()):
+            return True
+        case ast.Call(ast.Name(name)):
+            return name not in ("abs", "min", "max", *_REACHES_UP)
+    return False
+
+
 def _unrounded(left: ast.expr, op: Operator, right: ast.expr) -> list[tuple[Link, ...]] | None:
     """Rounding keeps order, so `round(x) >= 3` is `x >= 2.5`."""
     match left, right:

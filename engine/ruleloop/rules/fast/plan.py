@@ -10,6 +10,8 @@ Family = Literal["text", "number", "boolean", "date", "datetime", "duration"]
 
 # `(a, b, ..., c)` stands for `a * term0 + b * term1 + ... + c >= 0`, with the terms scaled to whole numbers.
 Inequality = tuple[int, ...]
+# The comparisons that a clause leaves to columns: where each stands in its rule's text, and its subject.
+Places = tuple[tuple[int, int], ...]
 
 
 class Column(Struct, frozen=True):
@@ -45,11 +47,13 @@ class Plan(Struct, frozen=True):
     `subjects` are the texts of the expressions that are worked out once for all rules.
     For each clause, `rules` gives the position of its rule, and `reads` its subjects in reading order.
     A `partial` clause leaves something out, so passing it proves nothing.
+    `places` has the clauses of the rules that have several.
     """
 
     subjects: list[str]
     rules: list[int]
     reads: list[tuple[int, ...]]
+    places: dict[int, Places]
     partial: frozenset[int]
     columns: list[Column]
     sums: Sums | None

@@ -12,7 +12,7 @@ from itertools import chain, islice
 from ruleloop.language import Expression, path_of
 from ruleloop.rules.fast.clauses import Atom, Clause, Operator, clauses_of, comparison
 from ruleloop.rules.fast.columns import Test, plan_column
-from ruleloop.rules.fast.pieces import Link, cases_of, number
+from ruleloop.rules.fast.pieces import Link, cases_of, is_indivisible, number
 from ruleloop.rules.fast.plan import Family, Plan, Sums
 from ruleloop.rules.fast.polynomials import Difference, Term, difference_of
 
@@ -21,6 +21,8 @@ _CLAUSES_IN_A_RUN = 24_000
 # A subject other than a field is worked out for every decision, so it must be one that several rules share.
 _SHARED_BY = 4
 _MOST_SHARED = 16
+# Unless it opens a clause: then nothing could have spared the work.
+_MOST_OPENING = 512
 _MOST_SUMMED = 12
 _MOST_LANES_FOR_A_CLAUSE = 16
 
@@ -50,16 +52,17 @@ class _Draft:
 
 @dataclass(slots=True)
 class _Sorter:
-    """`shared` are the computed subjects that get a column, and `summed` those that lanes have been given so far."""
+    """`shared` and `opening` are the computed subjects that get a column. `summed` are those given to lanes so far."""
 
     shared: set[str]
+    opening: set[str] = field(default_factory=set)
     summed: dict[str, None] = field(default_factory=dict)
 
     def sort(self, clause: Clause) -> list[_Draft]:
         drafts: list[_Draft] = [_Draft()]
         detours: list[_Draft] = []
         for atom in clause:
-            if atom.is_field or atom.subject in self.shared:
+            if atom.is_field or atom.subject in self.shared or (atom is clause[0] and self._opens(atom)):
                 drafts = [_tested(draft, atom) for draft in drafts]
             elif split := self._by_cases(atom, drafts):
                 drafts, detours = split[0], [*detours, *split[1]]
@@ -71,6 +74,12 @@ class _Sorter:
             else:
                 drafts = [replace(draft, partial=True) for draft in drafts]
         return [*detours, *drafts]
+
+    def _opens(self, atom: Atom) -> bool:
+        """Whether a clause's first atom gets a column, as `n % 7 = 1` does, of which lanes could make nothing."""
+        if atom.subject not in self.opening and len(self.opening) < _MOST_OPENING and is_indivisible(atom):
+            self.opening.add(atom.subject)
+        return atom.subject in self.opening
 
     def _by_cases(self, atom: Atom, drafts: list[_Draft]) -> tuple[list[_Draft], list[_Draft]] | None:
         """The drafts that go on, and detours: those that hand the rule to the evaluator if a divisor is 0 or less."""
@@ -127,10 +136,13 @@ def _plan(run: Mapping[int, list[Clause]]) -> Plan:
     sorter = _Sorter(_shared([atom for clauses in run.values() for clause in clauses for atom in clause], len(run)))
     rules: list[int] = []
     drafts: list[_Draft] = []
+    alternatives: list[int] = []
     for position, clauses in run.items():
         of_rule = [draft for clause in clauses for draft in sorter.sort(clause)]
         if any(draft.can_fail for draft in of_rule):  # The error may come before the alternative that is true.
             of_rule = [replace(draft, partial=True) for draft in of_rule]
+        if len(clauses) > 1:
+            alternatives += range(len(drafts), len(drafts) + len(of_rule))
         drafts += of_rule
         rules += [position] * len(of_rule)
 
@@ -143,6 +155,7 @@ def _plan(run: Mapping[int, list[Clause]]) -> Plan:
         subjects=list(subjects),
         rules=rules,
         reads=[tuple(subjects[text] for text in draft.reads) for draft in drafts],
+        places={n: tuple((atom.place, subjects[atom.subject]) for atom in drafts[n].tests) for n in alternatives},
         partial=frozenset(clause for clause, draft in enumerate(drafts) if draft.partial),
         columns=[plan_column(subjects[text], family, by_clause) for (text, family), by_clause in tests.items()],
         sums=_sums(drafts, subjects),
