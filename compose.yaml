@@ -42,7 +42,7 @@ services:
       redis: {condition: service_started}
 
   postgres:
-    image: postgres:17
+    image: pgvector/pgvector:pg17
     restart: unless-stopped
     environment:
       POSTGRES_USER: ruleloop

@@ -19,6 +19,7 @@ from pathlib import Path
 import pytest
 
 _PATIENCE_SECONDS = 60
+_PGVECTOR = os.environ.get("RULELOOP_PGVECTOR", "/opt/ruleloop-pgvector")
 
 
 def free_port():
@@ -152,6 +153,12 @@ def running_postgres(*, synced=True):
     return _running(partial(Postgres, synced=synced), "postgres", program and Path(program).resolve())
 
 
+def running_pgvector():
+    """A PostgreSQL that has pgvector, from the prefix that RULELOOP_PGVECTOR names."""
+    program = shutil.which("postgres", path=f"{_PGVECTOR}/bin")
+    return _running(partial(Postgres, synced=False), "pgvector", program and Path(program).resolve())
+
+
 def running_redis():
     return _running(Redis, "redis-server", shutil.which("redis-server"))
 
@@ -173,6 +180,12 @@ def _running(kind, name, program):
 @pytest.fixture(scope="session")
 def postgres_server():
     with running_postgres(synced=False) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def pgvector_server():
+    with running_pgvector() as server:
         yield server
 
 

@@ -6,6 +6,12 @@ from .actions import Call as Call
 from .actions import Operation as Operation
 from .actions import Signature as Signature
 from .actions import action as action
+from .archives import Archive as Archive
+from .archives import Archives as Archives
+from .archives import Document as Document
+from .archives import Embeddings as Embeddings
+from .archives import Passage as Passage
+from .archives import Reading as Reading
 from .cache import cache_folder as cache_folder
 from .diagnostics import Diagnostic as Diagnostic
 from .diagnostics import Problem as Problem

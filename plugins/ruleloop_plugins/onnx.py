@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 _KEYS = ("file", "pooling", "revision")
 _TOKENIZER = "tokenizer.json"
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+# The hub has no owner called "models", so that usual folder is never looked for there.
+_HUB_NAME = re.compile(r"(?!models/)\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _INNER_PATH = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 _LETTERS = re.compile(r"[^\W\d_]+")
 
@@ -43,6 +44,15 @@ class Onnx:
     def must_download(self) -> bool:
         return self._from_hub and self._downloaded() is None
 
+    @property
+    def paths(self) -> dict[str, Path]:
+        """The model's own files by their paths in the ruleset's folder, to be published with it."""
+        if self._from_hub:
+            return {}
+        network, vocabulary = self._names()
+        weights = [name for name in (f"{network}_data", f"{network}.data") if os.path.lexists(self._root / name)]
+        return {name: self._inside(name) for name in (network, vocabulary, *weights)}
+
     def encoder(self, config: Mapping[str, Any]) -> ruleloop.Encoder:
         try:
             with ruleloop.needs_extra("embeddings"):
@@ -55,8 +65,11 @@ class Onnx:
             raise ruleloop.RuleloopError(f'The model "{self._model}" could not be loaded: {reason}') from error
 
     def _in_folder(self) -> list[Path]:
+        return [self._inside(name) for name in self._names()]
+
+    def _names(self) -> list[str]:
         usual = "model.onnx" if os.path.lexists(self._root / self._model / "model.onnx") else "onnx/model.onnx"
-        return [self._inside(f"{self._model}/{name}") for name in (self._config.get("file", usual), _TOKENIZER)]
+        return [f"{self._model}/{name}" for name in (self._config.get("file", usual), _TOKENIZER)]
 
     def _inside(self, path: str) -> Path:
         real = Path(os.path.realpath(self._root / path.replace("\0", "")))

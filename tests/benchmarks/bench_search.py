@@ -108,12 +108,16 @@ def measure(folder, languages, count, runner):
     runner.run(agent.__aexit__())
 
 
-def main(counts):
-    random.seed(0)
-    languages = [
+def both_languages():
+    return [
         Language("English", messages("banking77"), "[a-z]+", "terms_en", " "),
         Language("Chinese", messages("massive_zh"), "[\u4e00-\u9fff]{2}", "terms_zh", ""),
     ]
+
+
+def main(counts):
+    random.seed(0)
+    languages = both_languages()
     for count in counts:
         with tempfile.TemporaryDirectory() as folder, asyncio.Runner() as runner:
             os.environ["RULELOOP_CACHE"] = f"{folder}/.cache"

@@ -9,6 +9,7 @@ from ruleloop.runtime.queues.later import send_later
 from ruleloop.runtime.storing.publishing import load_published, published_digest
 from ruleloop.runtime.storing.storage import open_store
 from ruleloop.runtime.storing.versions import latest_version
+from servers import sql
 
 RULES = """
 ruleloop: 1
@@ -118,6 +119,60 @@ def test_editions_carry_their_documents(cli, write, tmp_path, monkeypatch):
     monkeypatch.setenv("RULELOOP_CACHE", str(tmp_path / "prices.csv"))
     with pytest.raises(RuleloopError, match="RULELOOP_CACHE"):
         with_store(OLD, ask)
+
+
+@pytest.mark.parametrize("folder", ["models/mini", "encoders/mini"])
+def test_editions_carry_their_models(cli, write, tmp_path, monkeypatch, folder):
+    async def models(store):
+        async with Agent(await load_published(store, "help", Registry()), store, borrows=True) as agent:
+            await agent.send("hello", session="s")
+        shutil.rmtree(tmp_path / "cache")
+        operated = (await latest_version(store, "s")).for_operating(Registry())
+        served = await load_published(store, "help", Registry())
+        return [
+            {path: file.read_text() for path, file in each.models["m"].provided.paths.items()}
+            for each in (operated, served)
+        ]
+
+    monkeypatch.setenv("RULELOOP_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "desk" / folder).mkdir(parents=True)
+    write("desk/ruleset.yaml", f"ruleloop: 1\nname: help\nmodels: {{m: {{provider: onnx, model: {folder}}}}}")
+    first = {f"{folder}/{name}": name for name in ("model.onnx", "model.onnx_data", "tokenizer.json")}
+    second = first | {f"{folder}/model.onnx": "retrained"}
+    for files in (first, second):
+        for path, content in files.items():
+            write(f"desk/{path}", content)
+        assert cli("publish", "desk", "--store", OLD).status == 0
+    monkeypatch.setattr("ruleloop.runtime.storing.unpacking._MODEL_BYTES", 10)
+    assert "cannot be published" in cli("publish", "desk", "--store", OLD).err
+    shutil.rmtree(tmp_path / "desk")
+    assert with_store(OLD, models) == [second, second]
+    cli("publish", "help", "--rollback", "--store", OLD)
+    assert with_store(OLD, models) == [first, first]
+
+
+def test_documents_reach_postgres_by_index_or_publish_and_after_a_move(cli, write, tmp_path, postgres_url):
+    def passages():
+        return [text for (text,) in sql(postgres_url, "SELECT text FROM ruleloop.passages")]
+
+    (tmp_path / "指南").mkdir()
+    write("ruleset.yaml", SEARCHING)
+    write("指南/fees.md", "The fee is 5 euros.")
+    cli("publish", ".", "--store", OLD)
+    assert cli("index", "--published", "help", "--store", OLD).out == "guide: 1 file, 1 passage, 1 changed\n"
+    cli("migrate", OLD, postgres_url)
+    for source, changed in [("--published=help", 1), (".", 0)]:
+        assert cli("index", source, "--store", postgres_url) == (
+            0,
+            f"guide: 1 file, 1 passage, {changed} changed\n",
+            "",
+        )
+    assert passages() == ["The fee is 5 euros."]
+    write("指南/fees.md", "The fee is 7 euros.")
+    write("指南/bad.md", b"\xff")
+    ran = cli("publish", ".", "--store", postgres_url)
+    assert (ran.column("edition"), "bad.md" in ran.err, passages()) == ([2], True, ["The fee is 7 euros."])
+    assert [cli("index", *wrong, "--store", postgres_url).status for wrong in ([], ["--published=bank"])] == [2, 2]
 
 
 def test_what_cannot_be_published_or_rolled_back_changes_nothing(cli, write):

@@ -50,6 +50,7 @@ def test_a_folder_gives_what_the_hub_does(encoder, tmp_path):
         ("../elsewhere", {}, "outside-folder"),
         ("linked", {}, "outside-folder"),
         ("models/typo", {}, "file-not-found"),
+        ("encoders/typo", {}, "file-not-found"),
         ("x" * 5000, {}, "file-not-found"),
         (MINI, {"file": "../../x.onnx"}, "bad-value"),
         (MINI, {"pooling": "max"}, "bad-value"),
@@ -58,7 +59,7 @@ def test_a_folder_gives_what_the_hub_does(encoder, tmp_path):
     ids=lambda value: str(value)[:20],
 )
 def test_refuses_at_load(tmp_path, model, config, code):
-    for folder in ("rules/models", "elsewhere"):
+    for folder in ("rules/encoders", "elsewhere"):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "rules/linked").symlink_to(tmp_path / "elsewhere")
     with pytest.raises(ruleloop.ProblemError) as raised:

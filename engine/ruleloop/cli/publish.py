@@ -7,13 +7,16 @@ from typing import Annotated
 
 import typer
 
+from ruleloop.archives import Archives
 from ruleloop.cli.options import ERRORS_FOUND, FINE, Setup
 from ruleloop.cli.printing import complain, show_json
 from ruleloop.errors import RuleloopError
 from ruleloop.ruleset.load import locate
+from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.storing import publishing
 from ruleloop.runtime.storing.publishing import Edition
 from ruleloop.runtime.storing.storage import open_store
+from ruleloop.stores import Store
 
 
 async def publish(
@@ -54,8 +57,23 @@ async def _publish(setup: Setup, path: str, strict: bool) -> int:
         return ERRORS_FOUND
     rules, files = publishing.bundle(path, setup.registry)
     async with open_store(setup.store, setup.registry) as store:
+        if isinstance(store, Archives):
+            await _index_ahead(rules, store)
         _show(rules.name, await publishing.publish(store, rules.name, files), live=True)
     return FINE
+
+
+async def _index_ahead(rules: Ruleset, store: Store) -> None:
+    """Whoever publishes may lack a model's secret or extra, which the servers have."""
+    from ruleloop.cli.index import index_documents
+
+    for name in rules.documents:
+        try:
+            summary, problems = await index_documents(rules, name, store)
+        except Exception as error:
+            why = str(error) if isinstance(error, RuleloopError) else type(error).__name__
+            summary, problems = f"{name}: left for the servers to index", [f"{name}: {why}"]
+        complain("\n".join([summary, *problems]))
 
 
 def _show(name: str, edition: Edition, *, live: bool) -> None:

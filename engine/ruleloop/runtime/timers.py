@@ -1,4 +1,4 @@
-"""Wakes the sessions that are due, for as long as an Agent runs."""
+"""Wakes the sessions that are due, for as long as an Agent runs. A store leaves out those that workers have in hand."""
 
 from __future__ import annotations
 
@@ -20,20 +20,10 @@ _AT_ONCE = 256
 
 
 class Timers:
-    """It leaves to other processes the sessions that it never `takes`."""
-
-    def __init__(
-        self,
-        store: Store,
-        ruleset: str,
-        wake: Callable[[str], asyncio.Task[Any]],
-        takes: Callable[[str], bool] = lambda session: True,
-    ) -> None:
+    def __init__(self, store: Store, ruleset: str, wake: Callable[[str], asyncio.Task[Any]]) -> None:
         self._store = store
         self._ruleset = ruleset
         self._wake = wake
-        self._takes = takes
-        self._left = 0
         self._waking: set[str] = set()
         self._next_sweep = 0.0
         self._nudge = asyncio.Event()
@@ -67,11 +57,9 @@ class Timers:
     async def _sweep(self) -> None:
         now = time.time()
         self._next_sweep = now + _POLL_SECONDS
-        limit = len(self._waking) + self._left + _AT_ONCE
+        limit = len(self._waking) + _AT_ONCE
         due = await self._store.due(self._ruleset, self._next_sweep, limit)
-        own = [summary for summary in due if self._takes(summary.session)]
-        self._left = len(due) - len(own)
-        for summary in own:
+        for summary in due:
             assert summary.due is not None
             if summary.due > now:
                 self._next_sweep = summary.due
@@ -79,7 +67,7 @@ class Timers:
             if summary.session not in self._waking:
                 self._waking.add(summary.session)
                 self._wake(summary.session).add_done_callback(partial(self._woken, summary.session))
-        if len(due) == limit or len(own) >= _AT_ONCE:
+        if len(due) >= _AT_ONCE:
             self._next_sweep = now + _POLL_SECONDS / 25
 
     def _woken(self, session: str, visit: asyncio.Task[Any]) -> None:

@@ -21,7 +21,8 @@ class Documents:
     """Returns the passages that bear on a query, best first: `text`, `source`, `heading`, `doc`, `score` and `match`.
 
     `match` is the share of the query's words that a passage has. For a set with a model, the engine adds `model` and
-    its `patience` in seconds to the config, and passages gain a `similarity`.
+    its `patience` in seconds to the config, and passages gain a `similarity`. With a store that holds documents, it
+    adds their `archive`.
     """
 
     name = "documents"
@@ -41,7 +42,7 @@ class Documents:
     async def connect(self, config: Mapping[str, Any], files: Files) -> AsyncIterator[Any]:
         from ruleloop_plugins.documents.library import Library
 
-        async with aclosing(Library(config["files"], files, _patience(config))) as library:
+        async with aclosing(Library(config["files"], files, _patience(config), config.get("archive"))) as library:
             yield library
 
     def bind(self, arguments: Mapping[str, Any], call: Call) -> Callable[[], Awaitable[Any]]:

@@ -6,13 +6,13 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 from typing import Any
 
 import numpy as np
 
 import ruleloop
 from ruleloop_plugins.documents.ranking import CANDIDATES, matcher
+from ruleloop_plugins.documents.words import name_of
 from ruleloop_plugins.meaning import Floats, floor_of, unrelated
 
 Hit = dict[str, Any]
@@ -25,35 +25,59 @@ _REST_SECONDS = 30
 
 
 @dataclass(frozen=True, slots=True)
-class Embedded:
-    """A vector for each passage that the model can read. `rows` finds it by `name_of` the passage."""
+class Nearby:
+    """Passages with their vectors. `rows` finds one by `name_of` the passage."""
 
-    encoder: ruleloop.Encoder
     passages: Sequence[Hit]
     rows: dict[bytes, int]
     vectors: Floats
-    floor: float
 
     @classmethod
-    def of(cls, encoder: ruleloop.Encoder, pairs: Sequence[tuple[Hit, Floats]]) -> Embedded:
+    def of(cls, pairs: Sequence[tuple[Hit, Floats]]) -> Nearby:
         passages, vectors = [passage for passage, _ in pairs], np.array([vector for _, vector in pairs], np.float32)
-        rows = {name_of(passage): row for row, passage in enumerate(passages)}
-        return cls(encoder, passages, rows, vectors, floor_of(vectors, unrelated(encoder)) if pairs else 0)
+        return cls(passages, {name_of(passage): row for row, passage in enumerate(passages)}, vectors)
+
+
+@dataclass(frozen=True, slots=True)
+class Embedded:
+    """The passages that a model can read. `floor` is the cosine of unrelated texts, and None if there are none.
+
+    Given a query's vector and the hits by words, `around` gives at least those hits and the nearest passages.
+    """
+
+    encoder: ruleloop.Encoder
+    floor: float | None
+    around: Callable[[Floats, Sequence[Hit]], Nearby]
+
+    @classmethod
+    def in_memory(cls, encoder: ruleloop.Encoder, pairs: Sequence[tuple[Hit, Floats]]) -> Embedded:
+        everything = Nearby.of(pairs)
+        mean = everything.vectors.mean(0, np.float64).astype(np.float32) if pairs else None
+        return cls(encoder, _floor(encoder, mean), lambda *_: everything)
+
+    @classmethod
+    def in_store(cls, encoder: ruleloop.Encoder, embeddings: ruleloop.Embeddings) -> Embedded:
+        def around(vector: Floats, hits: Sequence[Hit]) -> Nearby:
+            return Nearby.of(embeddings.nearest(vector, CANDIDATES, [name_of(hit) for hit in hits]))
+
+        return cls(encoder, _floor(encoder, embeddings.mean()), around)
 
     def blend(self, query: str, hits: Sequence[Hit]) -> list[Hit]:
         """`hits` are those found by words. This blocks."""
-        if not (self.passages and query.strip() and self.encoder.can_read(query)):
+        if self.floor is None or not (query.strip() and self.encoder.can_read(query)):
             return list(hits)
-        cosines = np.vecdot(self.vectors, self.encoder.encode([query])[0])
+        vector = self.encoder.encode([query])[0]
+        nearby = self.around(vector, hits)
+        cosines = np.vecdot(nearby.vectors, vector)
         scaled = np.maximum((cosines - self.floor) / (1 - self.floor), 0)
         least, match = max(_NEAR_ENOUGH, _SHARE_OF_NEAREST * float(scaled.max())), matcher(query)
-        near = (self.passages[row] for row in np.argsort(-scaled, kind="stable")[:CANDIDATES] if scaled[row] >= least)
+        near = (nearby.passages[row] for row in np.argsort(-scaled, kind="stable")[:CANDIDATES] if scaled[row] >= least)
         found = {_place(each): each | {"score": 0, "match": match(each).share} for each in near}
         found |= {_place(hit): hit for hit in hits}
         blended = []
         for hit in found.values():
             score = _WORDS_SHARE * hit["match"] * hit["score"] / hits[0]["score"] if hit["score"] else 0
-            if (row := self.rows.get(name_of(hit))) is not None:
+            if (row := nearby.rows.get(name_of(hit))) is not None:
                 score += (1 - _WORDS_SHARE) * float(scaled[row])
                 hit = hit | {"similarity": round(float(cosines[row]), 3)}
             blended.append(hit | {"score": round(score, 4)})
@@ -81,16 +105,8 @@ class Patience:
             return hits
 
 
-def words_of(passage: Hit) -> str:
-    return f"{passage['heading']}\n{passage['text']}".strip()
-
-
-def name_of(passage: Hit) -> bytes:
-    return short_digest(words_of(passage))
-
-
-def short_digest(text: str) -> bytes:
-    return blake2b(text.encode(), digest_size=16).digest()
+def _floor(encoder: ruleloop.Encoder, mean: Floats | None) -> float | None:
+    return None if mean is None else floor_of(mean[None], unrelated(encoder))
 
 
 def _place(passage: Hit) -> tuple[object, ...]:

@@ -15,13 +15,14 @@ from filelock import FileLock
 from msgspec import DecodeError, Struct, json, structs
 from tantivy import IndexWriter, Searcher
 
-from ruleloop import Files, ProblemError, ToolError
+from ruleloop import Document, Files, ProblemError, ToolError
 from ruleloop_plugins.documents.finding import Stamp, stamp
 from ruleloop_plugins.documents.ranking import WRITER_BYTES, entry, open_index
-from ruleloop_plugins.documents.reading import read_document
 
 # Hears how many of the changed files are done, and how many there are.
 Progress = Callable[[int, int], object]
+# Is given a file's content and its path.
+Cutter = Callable[[bytes, str], Document]
 
 _MANIFEST = "manifest.json"
 _SEGMENTS = "segments"
@@ -60,7 +61,14 @@ class Snapshot:
 
 
 def update(
-    home: Path, files: Files, stamps: Mapping[str, Stamp], stop: Event, progress: Progress, *, existed: bool
+    home: Path,
+    files: Files,
+    cut: Cutter,
+    stamps: Mapping[str, Stamp],
+    stop: Event,
+    progress: Progress,
+    *,
+    existed: bool,
 ) -> Snapshot:
     """Bring the index in `home` up to date. A damaged one is removed, and reported by a `ToolError`."""
     with FileLock(f"{home}.lock").acquire(cancel_check=stop.is_set):
@@ -78,7 +86,7 @@ def update(
                 for done, path in enumerate(due, 1):
                     if stop.is_set():
                         break
-                    now[path] = _index_file(writer, files, path, stamps[path], known.get(path, Indexed()))
+                    now[path] = _index_file(writer, files, cut, path, stamps[path], known.get(path, Indexed()))
                     progress(done, len(due))
             _write(home, Manifest(now, _checksums(home)))
             index.reload()
@@ -87,19 +95,19 @@ def update(
         return Snapshot(index.searcher(), now, changed, own_files)
 
 
-def _index_file(writer: IndexWriter, files: Files, path: str, seen: Stamp, known: Indexed) -> Indexed:
+def _index_file(writer: IndexWriter, files: Files, cut: Cutter, path: str, seen: Stamp, known: Indexed) -> Indexed:
     try:
         content = files.read(path)
         digest = sha256(content).hexdigest()
         if digest == known.digest:
             return structs.replace(known, stamp=seen)
-        doc, passages = read_document(content, path)
+        _, doc, passages = cut(content, path)
     except ProblemError as error:
         writer.delete_documents_by_term("file", path)
         return Indexed(seen, problem=str(error))
     writer.delete_documents_by_term("file", path)
     for passage in passages:
-        writer.add_document(entry(path, " > ".join(passage.headings), passage.text, source=path, doc=doc))
+        writer.add_document(entry(path, passage.heading, passage.text, source=path, doc=doc))
     return Indexed(seen, digest, len(passages))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -86,8 +87,9 @@ def matcher(query: str) -> Callable[[dict[str, Any]], Match]:
 
 
 def all_passages(searcher: Searcher) -> list[dict[str, Any]]:
+    """By source, so that ties fall alike whatever the order of indexing."""
     hits = searcher.search(Query.all_query(), max(searcher.num_docs, 1), count=False).hits
-    return [json.decode(searcher.doc(address)["passage"][0]) for _, address in hits]
+    return sorted((json.decode(searcher.doc(address)["passage"][0]) for _, address in hits), key=itemgetter("source"))
 
 
 def rank_texts(query: str, texts: Sequence[str]) -> list[dict[str, Any]]:

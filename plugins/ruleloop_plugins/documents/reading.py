@@ -15,9 +15,17 @@ import ruleloop
 from ruleloop import Problem, ProblemError
 from ruleloop_plugins.documents.cutting import Passage, cut
 from ruleloop_plugins.documents.finding import MARKDOWN, check_kind
+from ruleloop_plugins.documents.words import name_of
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _DATE_IN_NAME = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
+
+
+def cut_document(content: bytes, path: str) -> ruleloop.Document:
+    """A file as it is indexed. Raises `ProblemError`."""
+    doc, passages = read_document(content, path)
+    worded = ({"heading": " > ".join(headings), "text": text} for headings, text in passages)
+    return ruleloop.Document(path, doc, [ruleloop.Passage(name_of(words), **words) for words in worded])
 
 
 def read_document(content: bytes, path: str) -> tuple[dict[str, Any], list[Passage]]:

@@ -1,9 +1,9 @@
-"""Embeds each passage once. Those of documents are kept beside their index, and those of a user by the engine."""
+"""Embeds each passage once. The store or the index's folder keeps documents' vectors, and the engine a user's."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import mkstemp
@@ -13,8 +13,9 @@ from zipfile import BadZipFile
 import numpy as np
 
 import ruleloop
-from ruleloop_plugins.documents.blending import Embedded, Hit, name_of, short_digest, words_of
+from ruleloop_plugins.documents.blending import Embedded, Hit
 from ruleloop_plugins.documents.index import Progress
+from ruleloop_plugins.documents.words import name_of, short_digest, words_of
 from ruleloop_plugins.meaning import Floats
 
 _AT_A_TIME = 128
@@ -22,28 +23,35 @@ _AT_A_TIME = 128
 _NEW_IN_A_SEARCH = 256
 
 
-def embed_documents(
-    model: ruleloop.NamedModel, passages: Sequence[Hit], home: Path, stop: Event, progress: Progress
+def embed_beside_index(
+    encoder: ruleloop.Encoder, passages: Sequence[Hit], home: Path, stop: Event, progress: Progress
 ) -> Embedded:
     """What is done by a `stop` or a failure is kept for next time."""
-    encoder, names = model.encoder(), [name_of(passage) for passage in passages]
+    named = [(name_of(passage), passage) for passage in passages]
     file = Path(f"{home}.{short_digest(encoder.identity).hex()}.npz")
     kept = _read(file)
-    vectors = {name: kept[name] for name in names if name in kept}
-    texts = {name: words_of(passage) for name, passage in zip(names, passages, strict=True) if name not in kept}
-    due = [name for name, text in texts.items() if encoder.can_read(text)]
+    vectors = {name: kept[name] for name, _ in named if name in kept}
+    texts = {name: words_of(passage) for name, passage in named if name not in kept}
     try:
-        for start in range(0, len(due), _AT_A_TIME):
-            if stop.is_set():
-                break
-            some = due[start : start + _AT_A_TIME]
+        for some in _batches(encoder, texts, stop, progress):
             vectors.update(zip(some, encoder.encode([texts[name] for name in some]), strict=True))
-            progress(start + len(some), len(due))
     finally:
         if vectors.keys() != kept.keys():
             _write(file, vectors)
-    pairs = [(passage, vectors[name]) for name, passage in zip(names, passages, strict=True) if name in vectors]
-    return Embedded.of(encoder, pairs)
+    return Embedded.in_memory(encoder, [(passage, vectors[name]) for name, passage in named if name in vectors])
+
+
+def embed_in_store(
+    encoder: ruleloop.Encoder, passages: Sequence[Hit], embeddings: ruleloop.Embeddings, stop: Event, progress: Progress
+) -> Embedded:
+    named, lacking = [(name_of(passage), passage) for passage in passages], embeddings.lacking()
+    texts = {name: words_of(passage) for name, passage in named if name in lacking}
+    for some in _batches(encoder, texts, stop, progress):
+        embeddings.add(some, lambda names: encoder.encode([texts[name] for name in names]))
+    if embeddings.indexed:
+        return Embedded.in_store(encoder, embeddings)
+    vectors = embeddings.vectors()
+    return Embedded.in_memory(encoder, [(passage, vectors[name]) for name, passage in named if name in vectors])
 
 
 def embed_texts(
@@ -58,7 +66,18 @@ def embed_texts(
         for row, vector in zip(due, encoder.encode([words_of(passages[row]) for row in due]), strict=True):
             now[row] = mark + vector.astype("<f4").tobytes()
     vectors = ((passage, note[len(mark) :]) for passage, note in zip(passages, now, strict=True) if note)
-    return Embedded.of(encoder, [(passage, np.frombuffer(vector, "<f4")) for passage, vector in vectors]), now
+    return Embedded.in_memory(encoder, [(passage, np.frombuffer(vector, "<f4")) for passage, vector in vectors]), now
+
+
+def _batches(
+    encoder: ruleloop.Encoder, texts: Mapping[bytes, str], stop: Event, progress: Progress
+) -> Iterator[list[bytes]]:
+    due = [name for name, text in texts.items() if encoder.can_read(text)]
+    for start in range(0, len(due), _AT_A_TIME):
+        if stop.is_set():
+            return
+        yield due[start : start + _AT_A_TIME]
+        progress(min(start + _AT_A_TIME, len(due)), len(due))
 
 
 def _read(file: Path) -> dict[bytes, Floats]:

@@ -6,8 +6,10 @@ English is stemmed. Chinese has no spaces, so it is indexed by characters and th
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
+from hashlib import blake2b
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -64,6 +66,19 @@ def parts_of(query: str, analyzer: TextAnalyzer) -> list[Part]:
         pairs = [*map(add, run, run[1:])] or [run]
         parts += [Part(tuple(pairs[max(0, at - 1) : at + 1]), 0.5) for at in range(len(run))]
     return parts
+
+
+def words_of(passage: Mapping[str, Any]) -> str:
+    """What an encoder is given."""
+    return f"{passage['heading']}\n{passage['text']}".strip()
+
+
+def name_of(passage: Mapping[str, Any]) -> bytes:
+    return short_digest(words_of(passage))
+
+
+def short_digest(text: str) -> bytes:
+    return blake2b(text.encode(), digest_size=16).digest()
 
 
 def _folded(text: str) -> str:

@@ -23,9 +23,13 @@ Row = Sequence[Any]
 
 OUTAGE_SECONDS = 10.0
 RETRY_SECONDS = 0.05
+POOL = "ruleloop store"
+# Whatever the server's defaults: commits are synced, each statement sees the latest, and times are exact.
+SAFETY = """
+    SET default_transaction_isolation = 'read committed'; SET extra_float_digits = 1;
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"""
 
 _BATCH = 256
-_POOL = "ruleloop store"
 _PASSING = ("08", "40", "57P")  # A lost connection, a deadlock, or a server that is stopping or starting.
 _ESCAPED = re.compile("\x01[\x01\x02]")
 _ESCAPED_IN_JSON = re.compile(r"\\\\|\\u000[01]")
@@ -33,7 +37,7 @@ _JSON_ESCAPES = {r"\\": r"\\", r"\u0000": r"\u0001\u0001", r"\u0001": r"\u0001\u
 _encode = json.Encoder().encode
 
 # The pool would print every attempt to connect during an outage, which the store reports once.
-logging.getLogger("psycopg.pool").addFilter(lambda record: _POOL not in record.getMessage())
+logging.getLogger("psycopg.pool").addFilter(lambda record: POOL not in record.getMessage())
 
 
 class Database:
@@ -115,7 +119,7 @@ def new_pool(
         kwargs={"autocommit": True},
         configure=configure,
         check=AsyncConnectionPool.check_connection if checked else None,
-        name=_POOL,
+        name=POOL,
         open=False,
         min_size=0,
         max_size=max_size,
@@ -138,11 +142,7 @@ async def configure(connection: Connection) -> None:
 
 
 async def insist_on_safety(connection: Connection) -> None:
-    """Whatever the server's defaults: commits are synced, each statement sees the latest, and times are exact."""
-    await connection.execute(
-        """SET default_transaction_isolation = 'read committed'; SET extra_float_digits = 1;
-        SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"""
-    )
+    await connection.execute(SAFETY)
 
 
 async def fetch(connection: Connection, query: LiteralString, *parameters: object) -> list[Row]:

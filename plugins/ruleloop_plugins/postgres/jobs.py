@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Any, LiteralString
@@ -16,7 +16,15 @@ from procrastinate.exceptions import ConnectorException
 
 from ruleloop import Job, StoreError, warn
 from ruleloop_plugins.postgres.address import Address
-from ruleloop_plugins.postgres.database import Database, as_store_errors, configure, fetch, new_pool, will_pass
+from ruleloop_plugins.postgres.database import (
+    Connection,
+    Database,
+    as_store_errors,
+    configure,
+    fetch,
+    new_pool,
+    will_pass,
+)
 
 _TASK = "ruleloop"
 _POLL_SECONDS = 0.1
@@ -55,7 +63,7 @@ class Jobs:
         self._stalled_seconds = address.lease_seconds
         self._pool = new_pool(address, configure, max_size=4, checked=True)
         self._connector = _Connector()
-        self._app = App(connector=self._connector)
+        self._app = self.new_app()
 
     async def _open(self) -> None:
         await self._pool.open()
@@ -64,30 +72,41 @@ class Jobs:
     async def close(self) -> None:
         await self._pool.close()
 
-    async def enqueue(self, topic: str, job: Job) -> None:
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Connection]:
         with _as_store_errors():
             await self._open()
             async with self._pool.connection() as connection, connection.transaction():
-                number = await self._app.configure_task(
-                    _TASK,
-                    queue=_queue_name(topic, job.queue),
-                    lock=job.order and _short(f"{topic}\n{job.order}"),
-                    schedule_at=None if job.at is None else datetime.fromtimestamp(job.at, UTC),
-                    connection=connection,
-                ).defer_async()
-                await fetch(connection, "INSERT INTO payloads VALUES (%s, %s, %s)", number, job.owner, job.payload)
+                yield connection
+
+    async def enqueue(self, topic: str, job: Job) -> None:
+        async with self.transaction() as connection:
+            number = await self._app.configure_task(
+                _TASK,
+                queue=queue_name(topic, job.queue),
+                lock=job.order and _short(f"{topic}\n{job.order}"),
+                schedule_at=None if job.at is None else moment(job.at),
+                connection=connection,
+            ).defer_async()
+            await fetch(connection, "INSERT INTO payloads VALUES (%s, %s, %s)", number, job.owner, job.payload)
 
     async def work(self, topic: str, queue: str | None, do: Callable[[bytes], Awaitable[None]], at_once: int) -> None:
-        await self._open()
-        app = App(connector=self._connector)
+        app = self.new_app()
 
         @app.task(name=_TASK, pass_context=True, retry=RetryStrategy(linear_wait=1))
         async def run(context: JobContext) -> None:
             for (payload,) in await self._database.rows("SELECT payload FROM payloads WHERE job = %s", context.job.id):
                 await do(payload)
 
+        await self.run(app, topic, queue, at_once)
+
+    def new_app(self) -> App:
+        return App(connector=self._connector)
+
+    async def run(self, app: App, topic: str, queue: str | None, at_once: int) -> None:
+        await self._open()
         # Procrastinate takes a list of queues or all of them, other topics' too. So this list is kept up to date.
-        queues = [_queue_name(topic, queue or "")]
+        queues = [queue_name(topic, queue or "")]
         upkeep = asyncio.create_task(self._keep_up(topic, queues if queue is None else None))
         try:
             await self._keep_working(app, queues, at_once)
@@ -119,7 +138,7 @@ class Jobs:
         while True:
             try:
                 if queues is not None:
-                    queues[:] = [name for (name,) in await self._database.rows(_QUEUES, prefix, prefix)]
+                    queues[1:] = [name for (name,) in await self._database.rows(_QUEUES, prefix, prefix)]
                 for job in await manager.get_stalled_jobs(seconds_since_heartbeat=self._stalled_seconds):
                     if job.queue.startswith(prefix):
                         warn("taking back the job of a stalled worker", component="worker", job=job.id)
@@ -129,7 +148,11 @@ class Jobs:
             await asyncio.sleep(_UPKEEP_SECONDS)
 
 
-def _queue_name(topic: str, queue: str) -> str:
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(max(seconds, 0), UTC)
+
+
+def queue_name(topic: str, queue: str) -> str:
     """Procrastinate makes the name of a channel from it, which leaves 40 bytes."""
     readable = queue.isascii() and queue.isalnum() and len(queue) < 20
     return f"{_short(topic)}/{queue if readable else _short(queue)}"

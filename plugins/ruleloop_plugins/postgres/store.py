@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, LiteralString
 
-from ruleloop import Belonging, Contents, Job, Lease, Record, SessionSummary, of_session, of_user
+from ruleloop import Archive, Belonging, Contents, Job, Lease, Reading, Record, SessionSummary, of_session, of_user
 from ruleloop_plugins.postgres import moving
 from ruleloop_plugins.postgres.address import Address
+from ruleloop_plugins.postgres.archive import PostgresArchive
+from ruleloop_plugins.postgres.blocking import Connections
 from ruleloop_plugins.postgres.database import Batcher, Database, as_store_errors, connect
 from ruleloop_plugins.postgres.format import migrate
 from ruleloop_plugins.postgres.holders import Holder
 from ruleloop_plugins.postgres.leases import Line, PostgresLease, as_record
 from ruleloop_plugins.postgres.transactions import Transactions
+from ruleloop_plugins.postgres.wiping import wipe
 
 if TYPE_CHECKING:
     from ruleloop_plugins.postgres.jobs import Jobs
 
 _MOST = 2**62
 _PRUNE_SESSIONS = 200
+# A session that has a job is left to the workers, unless they are this late.
+_WORKERS_SECONDS = 5
 _DUE = """
-    SELECT * FROM sessions WHERE ruleset = %s AND due <= %s
-    AND (SELECT bool_or(is_alive(holder)) FROM leases WHERE leases.session = sessions.session) IS NOT TRUE
+    SELECT * FROM unattended WHERE ruleset = %s AND due <= %s AND (due < seconds_now() - %s OR NOT EXISTS (
+        SELECT FROM wakes WHERE (wakes.session, wakes.due) = (unattended.session, unattended.due)))
     ORDER BY due LIMIT %s"""
 # The first test on the key lets the index find it.
 _BELONGINGS = """
@@ -36,7 +42,8 @@ _ERASE = """
     _belongings AS (DELETE FROM belongings WHERE owner = ANY (ARRAY(TABLE owners))),
     _kept AS (DELETE FROM kept WHERE owner IN (TABLE owners)),
     _counts AS (DELETE FROM counts WHERE owner IN (TABLE owners))
-    DELETE FROM procrastinate_jobs WHERE id IN (SELECT job FROM payloads WHERE owner IN (TABLE owners))"""
+    DELETE FROM procrastinate_jobs WHERE id IN (
+        SELECT job FROM payloads WHERE owner IN (TABLE owners) UNION SELECT job FROM wakes JOIN gone USING (session))"""
 
 
 class PostgresStore:
@@ -47,6 +54,7 @@ class PostgresStore:
         self._database, transactions = Database(self._address), Transactions(self._address)
         self._counts = Batcher(self._database, "SELECT count_occurrences(%s)")
         self._jobs: Jobs | None = None
+        self._connections: Connections | None = None
         with as_store_errors():
             async with AsyncExitStack() as exits:
                 connection = await connect(self._address)
@@ -91,7 +99,7 @@ class PostgresStore:
         return await self._summaries(query, *given.values(), _MOST if limit is None else min(limit, _MOST))
 
     async def due(self, ruleset: str, by: float, limit: int) -> Sequence[SessionSummary]:
-        return await self._summaries(_DUE, ruleset, by, limit)
+        return await self._summaries(_DUE, ruleset, by, _WORKERS_SECONDS, limit)
 
     async def prune(self, before: float) -> int:
         pruned, last, query = 0, "", "SELECT * FROM prune(%s, %s, %s, %s)"
@@ -110,8 +118,7 @@ class PostgresStore:
         await self._database.rows(_ERASE, user, of_user(user), of_session(""))
 
     async def compact(self) -> None:
-        """VACUUM FULL would stop every conversation, and still not reach the server's log or its backups."""
-        await self._database.rows("VACUUM (SKIP_LOCKED) journal, sessions, belongings, kept, counts, payloads")
+        await wipe(self._address)
 
     async def get(self, key: str) -> bytes | None:
         query = "SELECT value FROM kept WHERE key = %s AND (expires IS NULL OR expires > seconds_now())"
@@ -137,11 +144,24 @@ class PostgresStore:
     async def work(self, topic: str, queue: str | None, do: Callable[[bytes], Awaitable[None]], at_once: int) -> None:
         await self._queues().work(topic, queue, do, at_once)
 
+    async def keep_time(
+        self, ruleset: str, queue: str | None, wake: Callable[[str], Awaitable[None]], at_once: int
+    ) -> None:
+        from ruleloop_plugins.postgres.wakes import keep_time
+
+        await keep_time(self._queues(), self._database, ruleset, queue, wake, at_once)
+
     async def backlog(self) -> int:
         return int((await self._database.rows("SELECT count(*) FROM payloads"))[0][0])
 
     async def last_number(self, session: str) -> int:
         return (await self._database.rows("SELECT max(number) FROM journal WHERE session = %s", session))[0][0] or 0
+
+    def archive(self, ruleset: str, documents: str, reading: Reading) -> Archive:
+        if self._connections is None:
+            self._connections = Connections(self._address)
+            self._exits.push_async_callback(asyncio.to_thread, self._connections.close)
+        return PostgresArchive(self._connections, ruleset, documents, reading)
 
     def _queues(self) -> Jobs:
         from ruleloop_plugins.postgres.jobs import Jobs  # Procrastinate is slow to import, and most never need it.

@@ -11,7 +11,7 @@ import pytest
 
 import ruleloop
 from ruleloop.authoring.replay import replay_session
-from ruleloop.runtime.queues.later import send_later
+from ruleloop.runtime.queues.later import queue_of, send_later
 from ruleloop.runtime.queues.worker import Shift
 from servers import sql
 
@@ -286,17 +286,49 @@ async def test_a_worker_takes_only_its_own_ruleset_and_queues(site):
     assert (await replies(agent, "info:1"), await agent.store.summary("trade:2")) == (["x"], None)
 
 
-async def test_a_worker_ends_only_the_waits_of_its_own_queues(site, monkeypatch):
-    monkeypatch.setattr("ruleloop.runtime.timers._AT_ONCE", 2)
-    agent = await site.exits.enter_async_context(ruleloop.Agent(site.rules(), site.url, timers=False))
-    others = [f"info:{number}" for number in range(5)]
-    for session in [*others, "trade:1"]:
-        await agent.send("nap", session=session)
-    async with asyncio.timeout(60), AsyncExitStack() as exits:
-        exits.push_async_callback((await Shift.start(site.rules(), site.url, ["trade"], 4)).end)
-        while not await replies(agent, "trade:1"):
+async def until_reply(agent, session):
+    async with asyncio.timeout(60):
+        while not (heard := await replies(agent, session)):
             await asyncio.sleep(0.02)
-    assert [each.session for each in await agent.store.due("shop", time.time(), 9)] == others
+    return heard
+
+
+@pytest.mark.parametrize("queues", [["trade", "default", "交易"], []])
+async def test_a_worker_ends_the_waits_of_its_own_queues(site, monkeypatch, queues):
+    monkeypatch.setattr("ruleloop_plugins.postgres.wakes._BATCH", 3)
+    agent = await site.exits.enter_async_context(ruleloop.Agent(site.rules(), site.url, timers=False))
+    sessions = [*(f"info:{number}" for number in range(4)), "trade:1", "trade", ":trade:1", "交易:a:b"]
+    own = [session for session in sessions if queue_of(session) in queues or not queues]
+    for session in sessions:
+        await agent.send("nap", session=session)
+    assert sql(site.url, "SELECT count(*) FROM ruleloop.procrastinate_jobs") == [(0,)]
+    await site.worker(*queues)
+    assert [await until_reply(agent, session) for session in own] == [["awake"]] * len(own)
+    assert [each.session for each in await agent.store.due("shop", time.time(), 9)] == sessions[: -len(own)]
+
+
+async def test_a_timer_is_a_job_that_a_server_leaves_to_the_worker_until_it_is_late(site, monkeypatch):
+    async def wake(session):
+        site.reached.set()
+        await site.gate.wait()
+
+    monkeypatch.setattr("ruleloop_plugins.postgres.store._WORKERS_SECONDS", 3600)
+    agent = await site.exits.enter_async_context(ruleloop.Agent(site.rules(), site.url, timers=False))
+    await agent.send("nap", session="trade:1")
+    stuck = asyncio.create_task(agent.store.keep_time("shop", "trade", wake, 4))
+    try:
+        await asyncio.wait_for(site.reached.wait(), 60)
+        query = "SELECT session, split_part(queue_name, '/', 2), lock, args FROM ruleloop.wakes"
+        assert sql(site.url, f"{query} JOIN ruleloop.procrastinate_jobs ON id = job") == [
+            ("trade:1", "trade", None, {})
+        ]
+        assert await agent.store.due("shop", time.time(), 9) == []
+        monkeypatch.setattr("ruleloop_plugins.postgres.store._WORKERS_SECONDS", 0)
+        assert await until_reply(await site.agent(), "trade:1") == ["awake"]
+    finally:
+        site.gate.set()
+        stuck.cancel()
+        await asyncio.wait([stuck])
 
 
 async def test_what_filters_take_stays_out_of_the_queue_and_changes_no_answer(site):

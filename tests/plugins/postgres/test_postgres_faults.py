@@ -35,6 +35,7 @@ routes:
   - {name: pay, keywords: [pay], do: [{call: book}, {call: pay}, {reply: "{number}"}]}
   - {name: wire, keywords: [wire], do: [{call: wire}, {reply: "{number}"}]}
   - {name: remind, keywords: [remind], do: [{wait: 100ms}, {reply: first edition}]}
+  - {name: soon, keywords: [soon], do: [{wait: 100ms}, {call: book}, {reply: "{number}"}]}
 """
 
 
@@ -211,6 +212,18 @@ async def test_a_queued_call_whose_worker_dies_is_not_made_again(bank):
     turn = await bank.agent.send("wire", session="s", fields={"number": 1})
     await bank.until(bank.is_idle)
     assert (turn.reason, bank.effects("wire")) == ("outcome_unknown", [("s", 1)])
+
+
+async def test_a_timer_outlives_its_job_and_its_worker(bank):
+    bank.trap("tried 1 SIGKILL")
+    await bank.agent.send("soon", session="s", fields={"number": 1})
+    [worker] = await bank.workers(1)
+    await bank.until(lambda: worker.poll() == -signal.SIGKILL)
+    url = bank.url.replace("lease_seconds=3", "options=-csearch_path%3Druleloop")
+    assert sql(url, "DELETE FROM procrastinate_jobs USING wakes WHERE id = job RETURNING session") == [("s",)]
+    await bank.workers(1)
+    await bank.until(lambda: bank.answers("s"))
+    assert (await bank.answers("s"), bank.ledger()) == (["1"], [("s", 1)])
 
 
 async def test_a_dead_holder_is_noticed_long_before_its_lease_would_end(bank):

@@ -1,14 +1,17 @@
 import asyncio
+import random
+import re
 from collections import defaultdict
 from contextlib import AsyncExitStack
 
+import psycopg
 import pytest
 
-from ruleloop import Belonging, Record, SessionSummary, StoreError
+from ruleloop import Belonging, Job, Record, SessionSummary, StoreError, of_user
 from ruleloop.registry import Registry
 from ruleloop.runtime.storing.storage import open_store
 from ruleloop.testing import StoreSuite
-from ruleloop_plugins.postgres import format
+from ruleloop_plugins.postgres import format, wiping
 from ruleloop_plugins.postgres.store import PostgresStore
 from servers import free_port, sql
 
@@ -60,6 +63,59 @@ async def test_a_role_needs_only_a_schema_of_its_own(connect, postgres_url):
     await (await store.acquire("s")).commit(RECORD, summary("s"), release=True)
     await store.compact()
     assert await store.journal("s") == [RECORD]
+
+
+async def leave_traces(store, user):
+    """Twice each, since ANALYZE samples only values that recur or differ."""
+    for session in (f"{user}:1", f"{user}:2"):
+        lease = await store.acquire(session)
+        noise = random.Random(0).randbytes(3000).hex()
+        for number, body in enumerate([user, f"{noise}{user}"], 1):
+            await lease.commit(Record(number, 1.0, body), summary(session)._replace(user=user), answers=user)
+        await lease.release()
+        await store.change([Belonging(of_user(user), session, user)])
+        await store.put(session, user.encode(), None, of_user(user))
+        await store.count(session, 1.0, 0.0, 999, of_user(user))
+        await store.enqueue("topic", Job("queue", user.encode(), of_user(user)))
+
+
+def is_in_files(server, url, text):
+    sql(url, "CHECKPOINT")
+    [(folder,)] = sql(url, "SELECT oid FROM pg_database WHERE datname = current_database()")
+    return any(text.encode() in file.read_bytes() for file in (server.folder / f"data/base/{folder}").iterdir())
+
+
+async def test_an_erased_user_is_in_none_of_the_databases_files(connect, postgres_url, postgres_server, caplog):
+    store = await connect()
+    for user in ("Annabel", "Bartholomew"):
+        await leave_traces(store, user)
+    sql(postgres_url, "ANALYZE")
+    assert is_in_files(postgres_server, postgres_url, "Annabel")
+    await store.erase("Annabel")
+    await store.compact()
+    assert [is_in_files(postgres_server, postgres_url, user) for user in ("Annabel", "Bartholomew")] == [False, True]
+    assert (len(await store.journal("Bartholomew:1")), caplog.text) == (2, "")
+
+
+@pytest.mark.parametrize("obstacle", ["size", "lock", "snapshot"])
+async def test_bytes_that_cannot_be_wiped_now_are_reported(
+    connect, postgres_url, postgres_server, caplog, monkeypatch, obstacle
+):
+    store = await connect()
+    await leave_traces(store, "Annabel")
+    monkeypatch.setattr(wiping, "_PAUSE_SECONDS", 0.01)
+    with psycopg.connect(postgres_url) as other:
+        if obstacle == "size":
+            monkeypatch.setattr(wiping, "_MOST_BYTES", 0)
+        elif obstacle == "lock":
+            other.execute("LOCK ruleloop.journal IN ACCESS SHARE MODE")
+        else:
+            other.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        await store.erase("Annabel")
+        await store.compact()
+    assert is_in_files(postgres_server, postgres_url, "Annabel")
+    sql(postgres_url, re.search(r"VACUUM FULL [a-z., ]+", caplog.text)[0])
+    assert not is_in_files(postgres_server, postgres_url, "Annabel")
 
 
 async def test_what_cannot_be_opened_says_why_and_keeps_the_password_back(connect, postgres_url, postgres_server):

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import asyncio
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import Any
 
 from ruleloop.actions import Call
+from ruleloop.archives import Archives
 from ruleloop.errors import RuleloopError, ToolError
-from ruleloop.language import ANY, DATE, Misfit, fit
+from ruleloop.language import ANY, fit
 from ruleloop.ruleset.compiling.documents import ACTION
 from ruleloop.ruleset.model import Documents, Ruleset
+from ruleloop.runtime.knowing.readings import Reading
 from ruleloop.runtime.telemetry.logs import warn
+from ruleloop.stores import Store
 
 Passage = dict[str, Any]
 
@@ -22,8 +25,9 @@ _UNSCANNED = ("date", "score", "match", "similarity")
 class Libraries:
     """Holds each set of documents open for an Agent's life."""
 
-    def __init__(self, rules: Ruleset) -> None:
+    def __init__(self, rules: Ruleset, store: Store) -> None:
         self._rules = rules
+        self._store = store
         self._clients: dict[str, Any] = {}
         self._connecting = asyncio.Lock()
         self._exits = AsyncExitStack()
@@ -75,20 +79,20 @@ class Libraries:
         async with asyncio.timeout(self._rules.limits.step_timeout):
             async with self._connecting:
                 if documents.name not in self._clients:
-                    connection = connect(self._rules, documents)
+                    connection = connect(self._rules, documents, self._store)
                     self._clients[documents.name] = await self._exits.enter_async_context(connection)
             call.config, call.client = documents.config, self._clients[documents.name]
             return list(fit(await action.bind({"query": query}, call)(), ANY, self._rules.zone))
 
     def _dated(self, passage: Passage) -> Passage:
-        doc, date = dict(passage["doc"]), None
-        with suppress(Misfit):
-            date = fit(doc.pop("date", None), DATE, self._rules.zone)
-        return passage | {"doc": doc, "date": date}
+        doc = {key: value for key, value in passage["doc"].items() if key != "date"}
+        return passage | {"doc": doc, "date": Reading(self._rules.zone, {}).date(passage["doc"])}
 
 
-def connect(rules: Ruleset, documents: Documents) -> AbstractAsyncContextManager[Any]:
+def connect(rules: Ruleset, documents: Documents, store: Store | None) -> AbstractAsyncContextManager[Any]:
     config = {**documents.config, **_model_config(rules, documents.model)}
+    if isinstance(store, Archives):
+        config["archive"] = store.archive(rules.name, documents.name, Reading(rules.zone, documents.extract))
     return rules.plugins.action(ACTION).connect(config, documents.files)
 
 

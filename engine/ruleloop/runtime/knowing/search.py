@@ -17,20 +17,17 @@ from ruleloop.ruleset.steps import MEMORY, WITHHELD_FOR, Search
 from ruleloop.runtime.cursor import Cursor
 from ruleloop.runtime.endings import Failure, escalation
 from ruleloop.runtime.knowing.libraries import Passage
+from ruleloop.runtime.knowing.readings import Reading
 from ruleloop.runtime.knowing.recall import RECALLED, Period, recall
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.stops import checkpoint
 from ruleloop.runtime.storing.codec import digest_value
-from ruleloop.text import Pattern
-from ruleloop.unicode import normalize
 
 _PASSAGES = 5
 _READINGS = 256
 # A passage stands in for a better one that was withheld only if it scores this share of it, and matches no less.
 _AS_RELEVANT = Decimal("0.75")
-# "The rate is **4.2%**" must not slip past a pattern for "The rate is 4.2%".
-_EMPHASIS = re.compile(r"[*`]|\b_+|_+\b|</?(?:b|i|u|em|strong)>")
 # The type of a value of `doc` that no field shares a name with. "007" stays text.
 _LOOKS_LIKE = {r"-?(0|[1-9][\d,]*)(\.\d+)?": NUMBER, r"\d{4}-\d\d-\d\d": DATE, "(?i)true|false": BOOLEAN}
 
@@ -124,9 +121,8 @@ def _checked(passage: Passage, sets: list[Documents], at: Cursor) -> tuple[Passa
         return passage, None
     scene = at.scene
     values = {key: [_typed(key, value, scene)] for key, value in passage["doc"].items()} | {"date": [passage["date"]]}
-    text = f"{passage['heading']}\n{passage['text']}"
-    for key, pattern in (entry for each in sets for entry in each.extract.items()):
-        if found := _distinct(pattern, _EMPHASIS.sub("", text)) or _distinct(pattern, text):
+    for each in sets:
+        for key, found in Reading(scene.zone, each.extract).extracted(passage["heading"], passage["text"]).items():
             values[key] = [_typed(key, value, scene) for value in found]
     doc = {key: first for key, (first, *_) in values.items()}
     passage = passage | {"doc": doc, "date": doc["date"]}
@@ -141,10 +137,6 @@ def _checked(passage: Passage, sets: list[Documents], at: Cursor) -> tuple[Passa
         if is_bounded and all(at.test(condition, facts) for facts in readings for condition in conditions):
             return passage, None
     return passage, "conflict"
-
-
-def _distinct(pattern: Pattern, text: str) -> list[str]:
-    return list(dict.fromkeys(normalize("NFKC", text[start:end]) for start, end in pattern.spans(text)))
 
 
 def _is_fresh(day: date | None, max_age: float, scene: Scene) -> bool:

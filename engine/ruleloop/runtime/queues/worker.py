@@ -1,4 +1,4 @@
-"""A worker: an Agent that takes its messages, and other Agents' calls, from the store's queues."""
+"""A worker: an Agent that takes its messages, its timers and other Agents' calls, from the store's queues."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from ruleloop.errors import MessageError
+from ruleloop.fronts import has_front
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.agent import Agent
 from ruleloop.runtime.queues.errands import Errands, call_topic
-from ruleloop.runtime.queues.later import message_topic, queue_of, queues_of, read_queued
+from ruleloop.runtime.queues.later import message_topic, queues_of, read_queued
 from ruleloop.runtime.telemetry.logs import warn
-from ruleloop.runtime.timers import Timers
 
 
 @dataclass(frozen=True)
@@ -26,28 +26,23 @@ class Shift:
 
     @classmethod
     async def start(cls, rules: Ruleset, store: str, queues: Sequence[str], at_once: int) -> Shift:
-        """Each queue, or all together, has `at_once` places for messages, and as many for the calls that they await."""
+        """Each queue, or all together, has `at_once` places for each kind of job, since a turn may await a call."""
         async with AsyncExitStack() as exits:
-            agent = await exits.enter_async_context(Agent(rules, store, timers=not queues))
-            if queues:
-                timers = Timers(
-                    agent.store,
-                    rules.name,
-                    lambda session: asyncio.create_task(agent.wake(session)),
-                    lambda session: queue_of(session) in queues,
-                )
-                exits.callback(timers.stop)
-                await timers.start()
+            agent = await exits.enter_async_context(Agent(rules, store, timers=False))
             jobs, errands = queues_of(agent.store), Errands(rules, agent.store, agent.settle_late)
             exits.push_async_callback(errands.close)
-            tasks = []
-            for topic, do in (
-                (call_topic(rules.name), errands.do),
-                (message_topic(rules.name), partial(_answer, agent)),
-            ):
-                started = [asyncio.create_task(jobs.work(topic, name, do, at_once)) for name in set(queues) or [None]]
+            names, tasks = set(queues) or [None], []
+            kinds = [
+                [jobs.work(call_topic(rules.name), name, errands.do, at_once) for name in names],
+                [jobs.work(message_topic(rules.name), name, partial(_answer, agent), at_once) for name in names]
+                + [jobs.keep_time(rules.name, name, partial(_wake, agent), at_once) for name in names],
+            ]
+            for kind in kinds:
+                started = list(map(asyncio.create_task, kind))
                 exits.push_async_callback(_finish, started)
                 tasks += started
+            if not queues and has_front(front := agent.store):
+                exits.push_async_callback(_finish, [asyncio.create_task(front.follow(rules.name, agent.receive))])
             return cls(tasks, exits.pop_all())
 
     def raise_fault(self) -> None:
@@ -65,6 +60,14 @@ async def _finish(tasks: list[asyncio.Task[None]]) -> None:
     for task in tasks:
         task.cancel()
     await asyncio.wait(tasks)
+
+
+async def _wake(agent: Agent, session: str) -> None:
+    try:
+        await agent.wake(session)
+    except Exception as error:
+        warn("timer will be tried again", component="worker", session=session, error=type(error).__name__)
+        raise
 
 
 async def _answer(agent: Agent, payload: bytes) -> None:

@@ -6,8 +6,11 @@ import asyncio
 import time
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from hashlib import sha256
 from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct, json, msgpack
 
@@ -18,7 +21,7 @@ from ruleloop.ruleset.compiling.views import Recording
 from ruleloop.ruleset.load import compile_ruleset, locate
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.storing.locks import holding
-from ruleloop.runtime.storing.unpacking import pack_documents, with_documents
+from ruleloop.runtime.storing.unpacking import fetch_models, model_key, pack_documents, pack_models, with_documents
 from ruleloop.stores import Belonging, Store
 
 _LIVE = "live"
@@ -26,14 +29,34 @@ _EDITION = "edition "
 
 
 class Bundle(Struct, frozen=True):
-    """Every file that loading a ruleset reads, its tables and its tools' data too, and what it searches."""
+    """Every file that loading a ruleset reads, its tables and its tools' data too, and what it searches.
+
+    Of its `models`' files it has only the digests.
+    """
 
     main: str
     files: Mapping[str, bytes]
     documents: Mapping[str, bytes]
+    models: Mapping[str, str]
 
-    def load(self, registry: Registry) -> Ruleset:
-        return with_documents(compile_ruleset(Stored(self.files), self.main, registry), self.documents)
+    def load(self, registry: Registry, folder: Path) -> Ruleset:
+        """`folder` holds its models."""
+        rules = compile_ruleset(_Published(self.files, folder), self.main, registry)
+        return with_documents(replace(rules, folder=Path()), self.documents)
+
+
+class Parcel(NamedTuple):
+    """A bundle, and the files of its models by their digests."""
+
+    bundle: Bundle
+    models: Mapping[str, bytes]
+
+
+class _Published(Stored):
+    """Its folder holds only its models, and means nothing to a reader."""
+
+    def shown(self, path: str) -> str:
+        return path
 
 
 class Edition(Struct, frozen=True):
@@ -45,17 +68,23 @@ class Edition(Struct, frozen=True):
     replaced: int | None
 
 
-def bundle(path: str | PathLike[str], registry: Registry) -> tuple[Ruleset, Bundle]:
+def bundle(path: str | PathLike[str], registry: Registry) -> tuple[Ruleset, Parcel]:
     folder, main = locate(path)
     read = Recording(folder)
     rules = compile_ruleset(read, main, registry)
-    return rules, Bundle(main, read.contents, pack_documents(rules))
+    models = pack_models(rules)
+    digests = {path: sha256(content).hexdigest() for path, content in models.items()}
+    contents = {digests[path]: content for path, content in models.items()}
+    return rules, Parcel(Bundle(main, read.contents, pack_documents(rules), digests), contents)
 
 
-async def publish(store: Store, name: str, files: Bundle) -> Edition:
+async def publish(store: Store, name: str, parcel: Parcel) -> Edition:
     """Make these files live. If they are already, nothing changes."""
-    packed = msgpack.encode(files, order="sorted")
+    packed = msgpack.encode(parcel.bundle, order="sorted")
     digest = sha256(packed).hexdigest()
+    for model, content in parcel.models.items():
+        if await store.get(model_key(model)) is None:
+            await store.put(model_key(model), content)
     async with holding(store, _owner(name)):
         live = await live_edition(store, name)
         if live and live.digest == digest:
@@ -112,7 +141,7 @@ async def load_published(store: Store, name: str, registry: Registry) -> Ruleset
     files = await live_bundle(store, name)
     if files is None:
         raise not_published(name)
-    return await asyncio.to_thread(files.load, registry)
+    return await asyncio.to_thread(files.load, registry, await fetch_models(store, files.models))
 
 
 def not_published(name: str) -> RuleloopError:

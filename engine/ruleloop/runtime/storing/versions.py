@@ -20,7 +20,7 @@ from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.storing.codec import decode, encode
 from ruleloop.runtime.storing.publishing import live_bundle
 from ruleloop.runtime.storing.recordings import no_such_session
-from ruleloop.runtime.storing.unpacking import with_documents
+from ruleloop.runtime.storing.unpacking import fetch_models, with_documents
 from ruleloop.stores import Store
 
 
@@ -97,7 +97,9 @@ async def latest_version(store: Store, session: str) -> Version:
     version = await find_version(store, await latest_digest(store, summary.ruleset) or "")
     published = await live_bundle(store, summary.ruleset)
     if published and version.sources.items() <= published.files.items():  # Its data files are in no folder.
-        return structs.replace(version, sources={**version.sources, **published.files}, documents=published.documents)
+        folder = str(await fetch_models(store, published.models)) if published.models else version.folder
+        sources = {**version.sources, **published.files}
+        return structs.replace(version, folder=folder, sources=sources, documents=published.documents)
     return version
 
 

@@ -13,7 +13,7 @@ CREATE INDEX ON sessions (ruleset, due) WHERE due IS NOT NULL;
 CREATE INDEX ON sessions ("user") WHERE "user" IS NOT NULL;
 
 CREATE TABLE belongings (owner text COLLATE "C" NOT NULL, key text COLLATE "C" NOT NULL, value text NOT NULL);
-CREATE UNIQUE INDEX ON belongings (owner, left(key, 100), hashtextextended(key, 0));
+CREATE UNIQUE INDEX belongings_by_key ON belongings (owner, left(key, 100), hashtextextended(key, 0));
 
 CREATE TABLE kept (key text COLLATE "C" PRIMARY KEY, value bytea NOT NULL, expires float8, owner text COLLATE "C");
 CREATE INDEX ON kept (expires) WHERE expires IS NOT NULL;
@@ -26,6 +26,22 @@ CREATE INDEX ON counts (expires);
 CREATE TABLE payloads (
     job bigint PRIMARY KEY REFERENCES procrastinate_jobs ON DELETE CASCADE,
     owner text COLLATE "C" NOT NULL, payload bytea NOT NULL);
+
+-- A job that wakes a session. It lapses when the session's `due` changes.
+CREATE TABLE wakes (
+    job bigint PRIMARY KEY REFERENCES procrastinate_jobs ON DELETE CASCADE,
+    session text COLLATE "C" NOT NULL, due float8 NOT NULL);
+CREATE INDEX ON wakes (session);
+
+-- ANALYZE would copy samples of these into the catalog, out of an erasure's reach.
+ALTER TABLE journal ALTER session SET STATISTICS 0, ALTER answers SET STATISTICS 0, ALTER body SET STATISTICS 0;
+ALTER TABLE sessions ALTER session SET STATISTICS 0, ALTER "user" SET STATISTICS 0;
+ALTER TABLE belongings ALTER owner SET STATISTICS 0, ALTER key SET STATISTICS 0, ALTER value SET STATISTICS 0;
+ALTER INDEX belongings_by_key ALTER COLUMN 2 SET STATISTICS 0;
+ALTER TABLE kept ALTER key SET STATISTICS 0, ALTER value SET STATISTICS 0, ALTER owner SET STATISTICS 0;
+ALTER TABLE counts ALTER key SET STATISTICS 0, ALTER owner SET STATISTICS 0;
+ALTER TABLE payloads ALTER owner SET STATISTICS 0, ALTER payload SET STATISTICS 0;
+ALTER TABLE wakes ALTER session SET STATISTICS 0;
 
 CREATE FUNCTION seconds_now() RETURNS float8 LANGUAGE sql STABLE RETURN date_part('epoch', now());
 

@@ -7,6 +7,7 @@ CREATE TABLE leases (
     session text COLLATE "C", holder integer, claim bigint, ticket bigint GENERATED ALWAYS AS IDENTITY, signal text,
     PRIMARY KEY (session, holder, claim)
 ) WITH (vacuum_truncate = off);
+ALTER TABLE leases ALTER session SET STATISTICS 0;
 
 -- A holder's connection keeps a lock, so its death shows at once, and it beats, so a stall shows in time.
 -- When PostgreSQL starts, all have a moment to come back.
@@ -15,6 +16,10 @@ CREATE FUNCTION is_alive(who integer) RETURNS boolean LANGUAGE sql RETURN EXISTS
         WHEN seen < pg_postmaster_start_time() THEN now() < pg_postmaster_start_time() + least(patience, '5 s')
         ELSE now() < seen + patience AND NOT pg_try_advisory_xact_lock(hashtext('ruleloop holder'), who)
     END);
+
+-- The sessions that are not in a turn.
+CREATE VIEW unattended AS SELECT * FROM sessions
+WHERE (SELECT bool_or(is_alive(holder)) FROM leases WHERE leases.session = sessions.session) IS NOT TRUE;
 
 -- Also drops the tickets that the holder has given up without being heard.
 CREATE FUNCTION beat(me integer, seconds float8, last_claim bigint, open_claims jsonb) RETURNS void

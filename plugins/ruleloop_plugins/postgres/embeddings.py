@@ -1,0 +1,117 @@
+"""The vectors of a set of documents, and with pgvector the search among them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, LiteralString
+
+import numpy as np
+from msgspec import json
+from numpy.typing import NDArray
+from psycopg import sql
+
+from ruleloop import StoreError
+from ruleloop_plugins.postgres.blocking import Connections, digest
+from ruleloop_plugins.postgres.database import Row, unescaped
+
+Floats = NDArray[np.float32]
+
+# Up to this many passages, comparing with each is as quick as the index, which is approximate.
+_FEW = 1000
+# The index holds rounded vectors, so the caller gets some more to rank.
+_SPARE = 5
+
+# Each `OFFSET 0` keeps a look-up from becoming a join, which is planned badly just after many rows have come.
+_PASSAGES = """
+    (SELECT name, (SELECT vector FROM embeddings WHERE (space, name) = ({space}, cut.name))
+    FROM members, LATERAL (SELECT name FROM cuts WHERE document = members.document OFFSET 0) cut
+    WHERE version = {version} OFFSET 0) passages"""
+_OF_THIS_VERSION = """
+    cuts.name = found.name
+    AND EXISTS (SELECT FROM members WHERE (version, document) = ({version}, cuts.document) OFFSET 0)"""
+_EXACTLY = f"""
+    SELECT name FROM {_PASSAGES} WHERE vector IS NOT NULL
+    ORDER BY vector::{{pgvector}}.vector OPERATOR({{pgvector}}.<#>) %s::real[]::{{pgvector}}.vector LIMIT %s"""
+_BY_INDEX = f"""
+    SELECT name FROM embeddings found
+    WHERE space = {{space}} AND EXISTS (SELECT FROM cuts WHERE {_OF_THIS_VERSION} OFFSET 0)
+    ORDER BY vector::{{half}} OPERATOR({{pgvector}}.<#>) %s::real[]::{{half}} LIMIT %s"""
+_THOROUGHLY = """
+    SET LOCAL enable_sort = off; SET LOCAL hnsw.ef_search = 200; SET LOCAL hnsw.iterative_scan = strict_order"""
+_NAMED = f"""
+    SELECT source, position, heading, text, doc, array_send(vector) FROM unnest(%b::bytea[]) found (name),
+    LATERAL (SELECT vector FROM embeddings WHERE (space, name) = ({{space}}, found.name) OFFSET 0) embedding,
+    LATERAL (
+        SELECT * FROM cuts, LATERAL (SELECT source, doc FROM documents WHERE id = document OFFSET 0) file
+        WHERE {_OF_THIS_VERSION} ORDER BY source, position LIMIT %s) passage"""
+_SIZE = "SELECT coalesce(sum(cuts), 0) FROM members JOIN documents ON id = document WHERE version = {version}"
+_KNOWN = "SELECT one FROM unnest(%b::bytea[]) one WHERE (SELECT true FROM embeddings WHERE (space, name) = (%s, one))"
+_ADD = """
+    INSERT INTO embeddings SELECT %s, name, vector::real[] FROM unnest(%b::bytea[], %b::text[]) given (name, vector)
+    ORDER BY name ON CONFLICT DO NOTHING"""
+
+
+class PostgresEmbeddings:
+    """`pgvector` is the extension's schema, where it indexes this space."""
+
+    def __init__(self, connections: Connections, space: int, version: bytes, dimensions: int, pgvector: str | None):
+        self.indexed = pgvector is not None
+        self._connections = connections
+        self._space = space
+        schema = sql.Identifier(pgvector or "public")
+        half = sql.SQL("{}.halfvec({})").format(schema, dimensions)
+        self._names = {"space": space, "version": version, "pgvector": schema, "half": half}
+        [(self._size,)] = self._rows(_SIZE)
+
+    def lacking(self) -> set[bytes]:
+        return {name for (name,) in self._rows(f"SELECT name FROM {_PASSAGES} WHERE vector IS NULL")}
+
+    def add(self, names: Sequence[bytes], encode: Callable[[Sequence[bytes]], Floats]) -> None:
+        with self._connections.in_turn(digest(self._space)) as connection:
+            known = {name for (name,) in connection.execute(_KNOWN, [list(names), self._space])}
+            if due := [name for name in names if name not in known]:
+                connection.execute(_ADD, [self._space, due, [_as_array(vector) for vector in encode(due)]])
+
+    def vectors(self) -> dict[bytes, Floats]:
+        query = f"SELECT name, array_send(vector) FROM {_PASSAGES} WHERE vector IS NOT NULL"
+        return {name: _as_vector(sent) for name, sent in self._rows(query)}
+
+    def mean(self) -> Floats | None:
+        query = f"SELECT array_send({{pgvector}}.avg(vector::{{pgvector}}.vector)::real[]) FROM {_PASSAGES}"
+        [(sent,)] = self._rows(query)
+        return _as_vector(sent) if sent else None
+
+    def nearest(self, vector: Floats, count: int, also: Sequence[bytes]) -> list[tuple[dict[str, Any], Floats]]:
+        asked, near = [_as_array(vector), count + _SPARE], []
+        with self._connections.one() as connection:
+            if self._size > _FEW:
+                with connection.transaction():
+                    connection.execute(_THOROUGHLY)
+                    near = connection.execute(self._filled(_BY_INDEX), asked).fetchall()
+            if len(near) < count:  # The index can lose its way among the passages of other versions.
+                near = connection.execute(self._filled(_EXACTLY), asked).fetchall()
+            names = list({name for (name,) in near} | set(also))
+            rows = connection.execute(self._filled(_NAMED), [names, count], binary=True).fetchall()
+        if not rows:
+            raise StoreError("The store has lost the vectors, and they are being made again.")
+        return [
+            ({"heading": heading, "text": text, "source": source, "doc": json.decode(doc)}, _as_vector(sent))
+            for source, _, heading, text, doc, sent in sorted(unescaped(rows))
+        ]
+
+    def _rows(self, query: LiteralString) -> Iterator[Row]:
+        with self._connections.one() as connection:
+            yield from connection.execute(self._filled(query), binary=True)
+
+    def _filled(self, query: LiteralString) -> sql.Composed:
+        """Only a space that is written out lets its index be chosen."""
+        return sql.SQL(query).format(**self._names)
+
+
+def _as_array(vector: Floats) -> str:
+    return "{" + json.encode(vector.tolist())[1:-1].decode() + "}"
+
+
+def _as_vector(sent: bytes) -> Floats:
+    """An array is sent as five words of header, and then each number after its length."""
+    return np.frombuffer(sent, ">f4")[6::2].astype(np.float32)

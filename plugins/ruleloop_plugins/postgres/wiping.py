@@ -1,0 +1,62 @@
+"""Takes deleted rows out of the tables' files. Only rewriting a table does that, and it holds up all who need it."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+
+import psycopg
+from psycopg import sql
+
+from ruleloop import warn
+from ruleloop_plugins.postgres.address import Address
+from ruleloop_plugins.postgres.database import Connection, as_store_errors, connect, fetch
+
+_TABLES = ("journal", "sessions", "belongings", "kept", "counts", "payloads", "wakes", "leases")
+# About a second's work.
+_MOST_BYTES = 64 * 2**20
+_TRIES = 20
+_PAUSE_SECONDS = 0.25
+# A rewrite copies the deleted rows that any transaction, standby or replication slot might still read.
+_STILL_READABLE = """
+    SELECT 1 FROM (
+        SELECT pg_snapshot_xmin(pg_current_snapshot())::xid
+        UNION ALL SELECT xmin FROM pg_replication_slots
+        UNION ALL SELECT backend_xmin FROM pg_stat_activity WHERE coalesce(datname = current_database(), true)
+    ) readers (oldest) WHERE age(oldest) >= age(%s::text::xid)"""
+_FILE = "SELECT pg_relation_filenode(name), pg_total_relation_size(name) FROM to_regclass(%s) name"
+
+
+async def wipe(address: Address) -> None:
+    """The rows are gone whatever happens here, so a table that cannot be rewritten now is only reported."""
+    with as_store_errors():
+        async with await connect(address) as connection:
+            # Turns queue behind a lock that is waited for, such as during a backup.
+            await connection.execute("SET lock_timeout = '100ms'")
+            left = list(_TABLES)
+            if await _readers_finish(connection):
+                left = [table for table in _TABLES if not await _rewrite(connection, table)]
+    if left:
+        command = f"VACUUM FULL {', '.join(f'ruleloop.{table}' for table in left)}"
+        warn("erased bytes remain in tables that are large or in use", component="store", to_wipe_them_run=command)
+
+
+async def _readers_finish(connection: Connection) -> bool:
+    [(now,)] = await fetch(connection, "SELECT pg_current_xact_id()::xid::text")
+    for _ in range(_TRIES):
+        if not await fetch(connection, _STILL_READABLE, now):
+            return True
+        await asyncio.sleep(_PAUSE_SECONDS)
+    return False
+
+
+async def _rewrite(connection: Connection, table: str) -> bool:
+    """PostgreSQL passes over a table that the role does not own, so only a new file is proof."""
+    [(before, size)] = await fetch(connection, _FILE, table)
+    for _ in range(_TRIES // 4 if size <= _MOST_BYTES else 0):
+        with suppress(psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected):
+            await connection.execute(sql.SQL("VACUUM FULL {}").format(sql.Identifier(table)))
+            break
+        await asyncio.sleep(_PAUSE_SECONDS)
+    [(after, _)] = await fetch(connection, _FILE, table)
+    return bool(after != before)
