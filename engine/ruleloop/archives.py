@@ -42,6 +42,9 @@ class Reading(Protocol):
 
     def extracted(self, heading: str, text: str) -> Mapping[str, Sequence[str]]: ...
 
+    def screened(self, document: Document) -> Document:
+        """All of it that may be stored: less what the filters block or mask."""
+
 
 class Embeddings(Protocol):
     """One encoder's vectors for one version of a set. Only those that are `indexed` have a `mean` and a `nearest`."""
@@ -61,18 +64,15 @@ class Embeddings(Protocol):
 
     def nearest(
         self, vector: NDArray[np.float32], count: int, also: Sequence[bytes]
-    ) -> Sequence[tuple[dict[str, Any], NDArray[np.float32]]]:
-        """The nearest passages and those `also` named: each one's `heading`, `text`, `source` and `doc`, and vector.
-
-        They are in the order of their sources, and of their places there.
-        """
+    ) -> Mapping[bytes, NDArray[np.float32]]:
+        """The vectors of at least the `count` nearest passages, and of those `also` named."""
 
 
 class Archive(Protocol):
     """One set of documents of one ruleset. Safe to share between threads."""
 
     def document(self, name: bytes, cut: Callable[[], Document]) -> Document:
-        """`cut` is called only if no process has kept this document, or is cutting it."""
+        """`cut` is called only if no process has kept this document whole, or is cutting it."""
 
     def hold(self, names: Sequence[bytes]) -> Sequence[bytes]:
         """Mark these documents as a version that is in use. If any are missing or damaged, return those instead."""

@@ -44,8 +44,11 @@ def test_from_sqlite_to_two_servers_and_a_worker(postgres_server, postgres_url, 
                     os.killpg(shell.pid, signal.SIGKILL)
     said = (tmp_path / "log").read_text("utf-8")
     assert (shell.returncode, "Traceback" in said) == (0, False), said
-    moved, queued, answered = (json.loads(line.removeprefix("data:")) for line in printed.splitlines() if line)
-    assert (moved["status"], moved["history"][0]["text"]) == ("waiting", "My laptop is slow")
+    moved, found, queued, answered = (json.loads(line.removeprefix("data:")) for line in printed.splitlines() if line)
+    assert (moved["status"], moved["history"][0]["text"]) == ("resolved", "What are the fees?")
+    assert "within three working days" in found["reply"]
     assert queued == {"session": "s1"}
-    assert (answered["route"], answered["status"]) == ("person", "escalated")
-    assert sql(postgres_server.url("desk"), "SELECT session, status FROM ruleloop.sessions") == [("s1", "escalated")]
+    assert answered["reply"].startswith("资料中的利率已过时")
+    [query] = re.findall(r"SELECT source, heading.*", GUIDE.read_text("utf-8"))
+    rates = {(source, rate) for source, _, _, rate in sql(postgres_server.url("desk"), query)}
+    assert rates == {("documents/guide-en.md", "4.2"), ("documents/guide-zh.md", "4.2")}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -56,9 +57,15 @@ class Embedded:
         return cls(encoder, _floor(encoder, mean), lambda *_: everything)
 
     @classmethod
-    def in_store(cls, encoder: ruleloop.Encoder, embeddings: ruleloop.Embeddings) -> Embedded:
+    def in_store(cls, encoder: ruleloop.Encoder, passages: Sequence[Hit], embeddings: ruleloop.Embeddings) -> Embedded:
+        rows: defaultdict[bytes, list[int]] = defaultdict(list)
+        for row, passage in enumerate(passages):
+            rows[name_of(passage)].append(row)
+
         def around(vector: Floats, hits: Sequence[Hit]) -> Nearby:
-            return Nearby.of(embeddings.nearest(vector, CANDIDATES, [name_of(hit) for hit in hits]))
+            vectors = embeddings.nearest(vector, CANDIDATES, [name_of(hit) for hit in hits])
+            found = sorted((row, name) for name in vectors for row in rows.get(name, ())[:CANDIDATES])
+            return Nearby.of([(passages[row], vectors[name]) for row, name in found])
 
         return cls(encoder, _floor(encoder, embeddings.mean()), around)
 

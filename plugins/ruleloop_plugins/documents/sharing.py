@@ -15,7 +15,7 @@ from ruleloop_plugins.documents.reading import cut_document
 
 
 class Shared:
-    """`cut` counts the files that this process was the first to read."""
+    """`cut` counts the files that this process had to cut."""
 
     def __init__(self, archive: Archive, files: Files) -> None:
         self.archive = archive

@@ -49,7 +49,7 @@ def embed_in_store(
     for some in _batches(encoder, texts, stop, progress):
         embeddings.add(some, lambda names: encoder.encode([texts[name] for name in names]))
     if embeddings.indexed:
-        return Embedded.in_store(encoder, embeddings)
+        return Embedded.in_store(encoder, passages, embeddings)
     vectors = embeddings.vectors()
     return Embedded.in_memory(encoder, [(passage, vectors[name]) for name, passage in named if name in vectors])
 

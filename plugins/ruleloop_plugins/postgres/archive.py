@@ -11,15 +11,15 @@ from ruleloop_plugins.postgres.blocking import Connection, Connections, digest
 from ruleloop_plugins.postgres.database import escaped, unescaped
 
 _READ = """
-    SELECT source, doc, coalesce(names, '{}'), coalesce(headings, '{}'), coalesce(texts, '{}') FROM whole_documents,
-    LATERAL (
+    SELECT screened, source, doc, coalesce(names, '{}'), coalesce(headings, '{}'), coalesce(texts, '{}')
+    FROM whole_documents, LATERAL (
         SELECT array_agg(name) names, array_agg(heading) headings, array_agg(text) texts
         FROM (SELECT * FROM cuts WHERE document = id ORDER BY position) ordered) passages
     WHERE id = %s"""
 # Not synced: a document that a crash loses is found missing when its version is held.
 _WRITE = """
     WITH document AS (
-        INSERT INTO documents SELECT %s, %s, %s, %s, %s WHERE set_config('synchronous_commit', 'off', true) = 'off'
+        INSERT INTO documents SELECT %s, %s, %s, %s, %s, %s WHERE set_config('synchronous_commit', 'off', true) = 'off'
         ON CONFLICT (id) DO UPDATE SET added = now() RETURNING id)
     INSERT INTO cuts SELECT id, position, name, heading, text, extracted
     FROM document, unnest(%b::bytea[], %b::text[], %b::text[], %b::text[])
@@ -37,8 +37,8 @@ class PostgresArchive:
         key = self._key(name)
         with self._connections.in_turn(key) as connection:
             if row := connection.execute(_READ, [key], binary=True).fetchone():
-                source, doc, *columns = unescaped(row)
-                return Document(source, json.decode(doc), list(map(Passage, *columns)))
+                screened, source, doc, *columns = unescaped(row)
+                return cut() if screened else Document(source, json.decode(doc), list(map(Passage, *columns)))
             self._write(connection, key, document := cut())
             return document
 
@@ -57,15 +57,15 @@ class PostgresArchive:
         return PostgresEmbeddings(self._connections, space, self._version(names), dimensions, pgvector)
 
     def _write(self, connection: Connection, key: bytes, document: Document) -> None:
-        source, doc, passages = document
+        source, doc, passages = kept = self._reading.screened(document)
         columns = (
             [passage.name for passage in passages],
             [escaped(passage.heading) for passage in passages],
             [escaped(passage.text) for passage in passages],
             [self._extracted(passage) for passage in passages],
         )
-        day = self._reading.date(doc)
-        connection.execute(_WRITE, [key, escaped(source), day, json.encode(doc).decode(), len(passages), *columns])
+        file = escaped(source), self._reading.date(document.doc), json.encode(doc).decode(), len(passages)
+        connection.execute(_WRITE, [key, *file, kept != document, *columns])
 
     def _extracted(self, passage: Passage) -> str:
         found = self._reading.extracted(passage.heading, passage.text)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, LiteralString
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import LiteralString
 
 import numpy as np
 from msgspec import json
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from psycopg import sql
 
 from ruleloop import StoreError
-from ruleloop_plugins.postgres.blocking import Connections, digest
-from ruleloop_plugins.postgres.database import Row, unescaped
+from ruleloop_plugins.postgres.blocking import Connection, Connections, digest
+from ruleloop_plugins.postgres.database import Row
 
 Floats = NDArray[np.float32]
 
@@ -26,26 +26,20 @@ _PASSAGES = """
     (SELECT name, (SELECT vector FROM embeddings WHERE (space, name) = ({space}, cut.name))
     FROM members, LATERAL (SELECT name FROM cuts WHERE document = members.document OFFSET 0) cut
     WHERE version = {version} OFFSET 0) passages"""
-_OF_THIS_VERSION = """
-    cuts.name = found.name
-    AND EXISTS (SELECT FROM members WHERE (version, document) = ({version}, cuts.document) OFFSET 0)"""
 _EXACTLY = f"""
     SELECT name FROM {_PASSAGES} WHERE vector IS NOT NULL
     ORDER BY vector::{{pgvector}}.vector OPERATOR({{pgvector}}.<#>) %s::real[]::{{pgvector}}.vector LIMIT %s"""
-_BY_INDEX = f"""
-    SELECT name FROM embeddings found
-    WHERE space = {{space}} AND EXISTS (SELECT FROM cuts WHERE {_OF_THIS_VERSION} OFFSET 0)
-    ORDER BY vector::{{half}} OPERATOR({{pgvector}}.<#>) %s::real[]::{{half}} LIMIT %s"""
+_BY_INDEX = """
+    SELECT name FROM embeddings WHERE space = {space} AND EXISTS (
+        SELECT FROM cuts WHERE name = embeddings.name
+        AND EXISTS (SELECT FROM members WHERE (version, document) = ({version}, cuts.document) OFFSET 0) OFFSET 0)
+    ORDER BY vector::{half} OPERATOR({pgvector}.<#>) %s::real[]::{half} LIMIT %s"""
 _THOROUGHLY = """
     SET LOCAL enable_sort = off; SET LOCAL hnsw.ef_search = 200; SET LOCAL hnsw.iterative_scan = strict_order"""
-_NAMED = f"""
-    SELECT source, position, heading, text, doc, array_send(vector) FROM unnest(%b::bytea[]) found (name),
-    LATERAL (SELECT vector FROM embeddings WHERE (space, name) = ({{space}}, found.name) OFFSET 0) embedding,
-    LATERAL (
-        SELECT * FROM cuts, LATERAL (SELECT source, doc FROM documents WHERE id = document OFFSET 0) file
-        WHERE {_OF_THIS_VERSION} ORDER BY source, position LIMIT %s) passage"""
+_NAMED = """
+    SELECT one, array_send(vector) FROM unnest(%b::bytea[]) one,
+    LATERAL (SELECT vector FROM embeddings WHERE (space, name) = ({space}, one) OFFSET 0) embedding"""
 _SIZE = "SELECT coalesce(sum(cuts), 0) FROM members JOIN documents ON id = document WHERE version = {version}"
-_KNOWN = "SELECT one FROM unnest(%b::bytea[]) one WHERE (SELECT true FROM embeddings WHERE (space, name) = (%s, one))"
 _ADD = """
     INSERT INTO embeddings SELECT %s, name, vector::real[] FROM unnest(%b::bytea[], %b::text[]) given (name, vector)
     ORDER BY name ON CONFLICT DO NOTHING"""
@@ -68,7 +62,7 @@ class PostgresEmbeddings:
 
     def add(self, names: Sequence[bytes], encode: Callable[[Sequence[bytes]], Floats]) -> None:
         with self._connections.in_turn(digest(self._space)) as connection:
-            known = {name for (name,) in connection.execute(_KNOWN, [list(names), self._space])}
+            known = self._named(connection, names)
             if due := [name for name in names if name not in known]:
                 connection.execute(_ADD, [self._space, due, [_as_array(vector) for vector in encode(due)]])
 
@@ -81,7 +75,7 @@ class PostgresEmbeddings:
         [(sent,)] = self._rows(query)
         return _as_vector(sent) if sent else None
 
-    def nearest(self, vector: Floats, count: int, also: Sequence[bytes]) -> list[tuple[dict[str, Any], Floats]]:
+    def nearest(self, vector: Floats, count: int, also: Sequence[bytes]) -> dict[bytes, Floats]:
         asked, near = [_as_array(vector), count + _SPARE], []
         with self._connections.one() as connection:
             if self._size > _FEW:
@@ -90,14 +84,14 @@ class PostgresEmbeddings:
                     near = connection.execute(self._filled(_BY_INDEX), asked).fetchall()
             if len(near) < count:  # The index can lose its way among the passages of other versions.
                 near = connection.execute(self._filled(_EXACTLY), asked).fetchall()
-            names = list({name for (name,) in near} | set(also))
-            rows = connection.execute(self._filled(_NAMED), [names, count], binary=True).fetchall()
-        if not rows:
+            found = self._named(connection, {name for (name,) in near} | set(also))
+        if not found:
             raise StoreError("The store has lost the vectors, and they are being made again.")
-        return [
-            ({"heading": heading, "text": text, "source": source, "doc": json.decode(doc)}, _as_vector(sent))
-            for source, _, heading, text, doc, sent in sorted(unescaped(rows))
-        ]
+        return found
+
+    def _named(self, connection: Connection, names: Iterable[bytes]) -> dict[bytes, Floats]:
+        rows = connection.execute(self._filled(_NAMED), [list(names)], binary=True)
+        return {name: _as_vector(sent) for name, sent in rows}
 
     def _rows(self, query: LiteralString) -> Iterator[Row]:
         with self._connections.one() as connection:

@@ -144,6 +144,21 @@ async def test_a_machine_searches_what_the_store_holds_and_works_nothing_out_aga
     assert not list(fleet.cache.rglob("*.npz"))
 
 
+async def test_what_the_filters_take_is_not_stored_and_changes_no_answer(fleet):
+    await fleet.machine()
+    filters = """filters:
+  - {name: claims, scan: results, terms: [保证收益], then: block}
+  - {name: phones, scan: results, patterns: ['\\d{4}-\\d{4}'], then: mask}"""
+    (fleet.folder / "ruleset.yaml").write_text(RULES + filters, "utf-8")
+    fleet.write(desk="---\nphone: 5555-1234\n---\nFor a holiday call 5555-1234.\n\n本基金保证收益。")
+    agents = [await fleet.machine(), await fleet.machine(), await fleet.machine("memory:")]
+    for query in ("vacation ?", "5555 ?", "基金 ?", "保证收益 包邮 ?"):
+        assert len({await reply(agent, query) for agent in agents}) == 1
+    assert await reply(agents[1], "vacation") == "For a holiday call *********."
+    stored = fleet.sql("SELECT text, doc ->> 'phone' FROM ruleloop.passages WHERE source ~ 'desk' ORDER BY position")
+    assert stored == [("For a holiday call *********.", "*********"), ("", "*********")]
+
+
 async def test_only_what_changed_is_cut_and_embedded(fleet):
     agent = await fleet.machine()
     fleet.cut.clear(), fleet.words.batches.clear()

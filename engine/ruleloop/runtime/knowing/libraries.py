@@ -48,7 +48,8 @@ class Libraries:
                 if isinstance(error, ToolError) and error.code == "damaged_index" and name not in names[:position]:
                     names.append(name)
             else:
-                return {"from": name, "faults": faults, **self.screened([self._dated(each) for each in passages])}
+                reading = Reading(self._rules, self._rules.documents[name])
+                return {"from": name, "faults": faults, **self.screened([_dated(each, reading) for each in passages])}
         return {"from": None, "faults": faults}
 
     async def rank(self, query: str, texts: list[str], notes: list[bytes | None], call: Call) -> list[dict[str, Any]]:
@@ -84,16 +85,17 @@ class Libraries:
             call.config, call.client = documents.config, self._clients[documents.name]
             return list(fit(await action.bind({"query": query}, call)(), ANY, self._rules.zone))
 
-    def _dated(self, passage: Passage) -> Passage:
-        doc = {key: value for key, value in passage["doc"].items() if key != "date"}
-        return passage | {"doc": doc, "date": Reading(self._rules.zone, {}).date(passage["doc"])}
-
 
 def connect(rules: Ruleset, documents: Documents, store: Store | None) -> AbstractAsyncContextManager[Any]:
     config = {**documents.config, **_model_config(rules, documents.model)}
     if isinstance(store, Archives):
-        config["archive"] = store.archive(rules.name, documents.name, Reading(rules.zone, documents.extract))
+        config["archive"] = store.archive(rules.name, documents.name, Reading(rules, documents))
     return rules.plugins.action(ACTION).connect(config, documents.files)
+
+
+def _dated(passage: Passage, reading: Reading) -> Passage:
+    doc = {key: value for key, value in passage["doc"].items() if key != "date"}
+    return passage | {"doc": doc, "date": reading.date(passage["doc"])}
 
 
 def _model_config(rules: Ruleset, model: str | None) -> dict[str, Any]:

@@ -122,7 +122,7 @@ def _checked(passage: Passage, sets: list[Documents], at: Cursor) -> tuple[Passa
     scene = at.scene
     values = {key: [_typed(key, value, scene)] for key, value in passage["doc"].items()} | {"date": [passage["date"]]}
     for each in sets:
-        for key, found in Reading(scene.zone, each.extract).extracted(passage["heading"], passage["text"]).items():
+        for key, found in Reading(scene.rules, each).extracted(passage["heading"], passage["text"]).items():
             values[key] = [_typed(key, value, scene) for value in found]
     doc = {key: first for key, (first, *_) in values.items()}
     passage = passage | {"doc": doc, "date": doc["date"]}

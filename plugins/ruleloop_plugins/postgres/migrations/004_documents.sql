@@ -1,8 +1,9 @@
 -- Documents are named by their content and never change. A version of a set of documents lists its members.
 
+-- One that is `screened` lacks what the filters block or mask.
 CREATE TABLE documents (
     id bytea PRIMARY KEY, source text COLLATE "C" NOT NULL, date date, doc text NOT NULL, cuts integer NOT NULL,
-    added timestamptz NOT NULL DEFAULT now());
+    screened boolean NOT NULL, added timestamptz NOT NULL DEFAULT now());
 
 -- Passages with the same words have the same name.
 CREATE TABLE cuts (
