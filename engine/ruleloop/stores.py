@@ -152,7 +152,7 @@ class Store(Protocol):
         """Delete a user's sessions, and all that the user or those sessions own. The caller holds their leases."""
 
     async def compact(self) -> None:
-        """Leave nothing that was deleted in the store's files."""
+        """Leave nothing that was deleted in the store's files, or warn of what stays."""
 
     async def get(self, key: str) -> bytes | None: ...
 
@@ -207,6 +207,11 @@ class Queues(Protocol):
 
         A job is done again if `do` raises, or if its worker dies or stalls.
         """
+
+    async def keep_time(
+        self, ruleset: str, queue: str | None, wake: Callable[[str], Awaitable[None]], at_once: int
+    ) -> None:
+        """Like `work`, with a job for each session of the queue that falls due. `due` leaves those to the workers."""
 
     async def backlog(self) -> int:
         """How many jobs are not done."""

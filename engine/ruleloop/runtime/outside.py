@@ -21,7 +21,7 @@ class Outside:
     def __init__(self, rules: Ruleset, store: Store, on_late: Callable[[Request, Outcome], None]) -> None:
         self.store = store
         self.toolbox = Toolbox(rules, store, on_late)
-        self.libraries = Libraries(rules)
+        self.libraries = Libraries(rules, store)
         self.chats = Chats()
         self.shelf = Shelf(store, rules.name)
         self.busy: Counter[str] = Counter()
