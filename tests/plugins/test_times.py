@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -8,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ruleloop_plugins.times import read_times
+from ruleloop_plugins.times.patterns import patterns_for
+from ruleloop_plugins.times.triggers import fold
 from time_expressions import POINTS, false_alarms, rows, score
 
 
@@ -137,6 +140,22 @@ ENGLISH = """
     In 2019 it was held on April 23 | 2019-01-01 year; 2019-04-23 day
     Remind me on Friday to call Ann at 5pm | 03-13 day
     I ordered last week and will collect on Friday | 03-02 week; 03-13 day
+    Friday, the 20th of March, at 2 | 03-20 14:00 hour
+    Friday - March 20 | 03-20 day
+    the 20th of the next month | 04-20 day
+    the last day of this year | 12-31 day
+    Aug-13-27 | 2027-08-13 day
+    Nov 18 (2027) | 2027-11-18 day
+    on 20 August 30 staff are away | 08-20 day
+    she turns 5 April 3rd | 04-03 day
+    tomorrow 17h30 | 03-12 17:30 minute
+    Saturday at 7 near the window | 03-14 07:00 hour
+    2026-04-05 09:30:15.123 | 04-05 09:30 second
+    in about an hour and half | 03-11 11:30 minute
+    next Friday or this Friday | 03-20 day; 03-13 day
+    Christmas Eve at 6pm | 12-24 day; 12-24 18:00 hour
+    Come on Friday. I am home at 7pm | 03-13 day
+    It broke yesterday. Can you come at 7pm? | 03-10 day; 03-11 19:00 hour
 """
 CHINESE = """
     明天下午三点 | 03-12 15:00 hour
@@ -191,6 +210,14 @@ CHINESE = """
     去年的今天 | 2025-03-11 day
     明天坐3号线 | 03-12 day
     明天我下午三点到 | 03-12 day; 03-12 15:00 hour
+    5日后发货 | 03-16 day
+    五月廿三日 | 05-23 day
+    两千零八年八月八日 | 2008-08-08 day
+    明天八点差一刻 | 03-12 07:45 minute
+    明日上午9时许 | 03-12 09:00 hour
+    明天晚饭后7点 | 03-12 19:00 hour
+    上周的今天 | 03-04 day
+    国庆节前一天 | 09-30 day
 """
 NO_TIMES = """
     4/5G | iPhone 15 | I may | This may or may not work | march on | we sat in the sun | May I ask why? | Good evening
@@ -216,6 +243,8 @@ HALF_UNDERSTOOD = """
     in a day or two | a week on Friday | this time tomorrow | tomorrow at dawn | Thanksgiving Eve | Orthodox Easter
     Tuesday of week 20 | the first Friday | on 15 at 8:00 | 明天这个点 | 从明天算起三天后 | 五月倒数第二天
     every Monday and Friday | 每周一和周三 | Friday mornings | the next 0 days
+    1 1/2 hours ago | in 1h 30m | 3 business days from today | two weeks today | the Monday following Labor Day
+    the second to last day of May | can we do 11 tomorrow | tomorrow, probably 7 | Wensday at 2pm | 周六早八
     每周五下午三点 | 周五之前 | 明天下午三点以后 | 截止到明天
     农历八月十五 | 今年春节 | 十月初一早上九点 | 两三天前 | 3到5天后
     收货三天后 | 下午三点多 | 北京时间明天8点 | 2月30日 | 下周初 | 去年的前10天 | 三个工作日后 | 明天下午25点 | 这周五点
@@ -254,6 +283,7 @@ def test_keeps_the_words_as_typed():
     2028-02-29 | a year ago | 2027-02-28 day
     2028-02-28 | 明天 | 2028-02-29 day
     2026-03-11 00:30 | tonight at 2am | 03-11 02:00 hour
+    2026-03-11 08:10 | between now and eight o'clock |
     """),
 )
 def test_ends_of_months_and_years(now, text, expected):
@@ -279,7 +309,7 @@ def test_daylight_saving(zone, now, text, start, hours):
     assert found.end.astimezone(UTC) - found.start.astimezone(UTC) == timedelta(hours=hours)
 
 
-@pytest.mark.parametrize("text", ["tomorrow at 2:30am", "明天凌晨两点半"])
+@pytest.mark.parametrize("text", ["tomorrow at 2:30am", "Sunday at 2:30am", "March 8 at 2:30am", "明天凌晨两点半"])
 def test_a_time_that_the_clocks_skip_gives_nothing(text):
     assert shown(text, at("2026-03-07 12:00", "America/New_York")) == ""
 
@@ -302,6 +332,24 @@ def test_any_jumble_gives_only_proper_ranges(fragments, separator, now):
     for found in read_times(text, now):
         assert found.text in text
         assert found.start.timestamp() < found.end.timestamp()
+
+
+@pytest.mark.parametrize("languages", [("english",), ("chinese",)])
+def test_the_short_cuts_to_a_rule_miss_nothing(data, languages):
+    patterns = patterns_for(languages)
+    plain = [re.compile(source, re.ASCII) for source, _ in patterns.rules]
+    texts = [row["text"] for row in rows(data, "en") + rows(data, "zh")] + [
+        text for text, _ in table(ENGLISH + CHINESE.strip())
+    ]
+    for text in map(fold, texts):
+        openings, end = {opening.start() for opening in patterns.opening.finditer(text)}, 0
+        for word in re.finditer(r"\w+|\S", text, re.ASCII):
+            if word.start() >= end and (
+                match := next(filter(None, (rule.match(text, word.start()) for rule in plain)), None)
+            ):
+                end = match.end()
+                assert match.start() in openings, text
+                assert patterns.piece(text, match.start())[0] == end, text
 
 
 def test_a_grammar_is_loaded_only_when_needed():

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
-from ruleloop_plugins.times.days import DAY, Days, frame, later, narrowed, require
+from ruleloop_plugins.times.days import Days, frame, later, narrowed, require
 from ruleloop_plugins.times.phrases import FUTURE, NIGHT, PAST, Length, Phrase
 
 _HOUR = timedelta(hours=1)
@@ -31,12 +31,27 @@ def is_settled(phrase: Phrase) -> bool:
 
 def place(phrase: Phrase, now: datetime, tense: int = 0) -> Span | None:
     """The likeliest of the times that the phrase could mean."""
+    return _if_real(_likeliest(phrase, now, tense))
+
+
+def place_beside(phrase: Phrase, now: datetime, other: Span, way: int) -> Span | None:
+    """The closest to `other` of the times that the phrase could mean, on one side of it."""
+    spans = candidates(phrase, now, other.start)
+    if way == FUTURE:
+        return _if_real(next((span for span in spans if span.start > other.start or span.end > other.end), None))
+    return _if_real(next((span for span in reversed(spans) if span.start < other.start), None))
+
+
+def _if_real(span: Span | None) -> Span | None:
+    """A time that the clocks skip on the day meant is not that of another day."""
+    return None if span and span.grain == "skipped" else span
+
+
+def _likeliest(phrase: Phrase, now: datetime, tense: int) -> Span | None:
     spans = candidates(phrase, now, now)
     cycle = _cycle(phrase)
     if not (cycle or phrase.way) and len(spans) == 1:
         return spans[0]
-    if phrase.clock and cycle in ("year", "month") and _is_skipped(phrase, spans, now, tense):
-        return None
     if phrase.offset and spans:  # in "a week from Friday", it is the Friday that is near
         now = _moved(now, phrase.offset)
     if phrase.way:
@@ -72,12 +87,6 @@ def _on_the_calendar(phrase: Phrase, today: date, hour: int, around: date, zone:
         with suppress(ValueError):  # not in this frame: 29 February, or the wrong weekday
             spans += _times(phrase, narrowed(days, phrase), zone)
     return tuple(spans)
-
-
-def _is_skipped(phrase: Phrase, spans: list[Span], now: datetime, tense: int) -> bool:
-    """A time that the clocks skip on the date meant is not that of another year or month."""
-    day = place(phrase._replace(clock=None, meridiem=None, period=None, padded=None), now, tense)
-    return day is not None and not any(day.start <= span.start < day.end + DAY for span in spans)
 
 
 def _distance(span: Span, now: datetime) -> timedelta:
@@ -164,8 +173,7 @@ def _times(phrase: Phrase, days: Days, zone: tzinfo) -> Iterator[Span]:
         grain, length = _CLOCK_GRAINS[len(phrase.clock) - 1]
         for each in _hours(phrase, hour):
             start = midnight + timedelta(seconds=3600 * each + 60 * minute + second)
-            if _elapsed(start).time() == start.time():  # or the clocks skipped it
-                yield Span(start, _elapsed(start, length), grain)
+            yield Span(start, _elapsed(start, length), grain if _elapsed(start).time() == start.time() else "skipped")
         return
     require(phrase.meridiem is None)
     if phrase.period:

@@ -30,14 +30,14 @@ def _stamp(year: str, _: str, month: str, day: str, hour: str | None, *rest: str
 
 RULES: tuple[Rule, ...] = (
     (
-        rf"{START}(?<!\w-)({YEAR})(?P<a>[-/.])(\d\d?)(?P=a)(\d\d?)"
+        rf"{START}(?<!\w-)({YEAR})(?P<a> ?[-/.\\] ?)(\d\d?)(?P=a)(\d\d?)"
         rf"(?:[t_](\d\d):(\d\d)(?::(\d\d)(?:\.\d{{1,9}})?)?(z|[+-]\d\d:?\d\d)?)?{END}(?!-(?!{YEAR}\D)\w)",
         _stamp,
     ),
     (
-        rf"{START}(?<![a-z]-)(\d\d?)(?P<b>[-/.])(\d\d?)(?P=b)({YEAR}){END}(?!-\d{{3}})",
+        rf"{START}(?<![a-z]-)(\d\d?)(?P<b>[-/.\\]| [/.] )(\d\d?)(?P=b)({YEAR}){END}(?!-\d{{3}})",
         lambda first, _, second, year: either_way(first, second, year),
     ),
     (rf"{START}(\d\d?)/(\d\d?)/(\d\d){END}", either_way),
-    (rf"{START}(\d\d?):(\d\d)(?::(\d\d))?{END}", clock),
+    (rf"{START}(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d{{3,9}})?)?{END}", clock),
 )

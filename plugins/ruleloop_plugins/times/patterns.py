@@ -16,10 +16,9 @@ def _any(sources: Iterable[str], form: str = "{}") -> re.Pattern[str]:
 
 class Patterns:
     def __init__(self, grammars: list[Grammar]) -> None:
-        rules = [(each.whole.format(source), make) for each in grammars for source, make in each.rules]
-        rules += digits.RULES
-        self._sieve = Sieve([source for source, _ in rules])
-        self._makers = [make for _, make in rules]
+        self.rules = [(each.whole.format(source), make) for each in grammars for source, make in each.rules]
+        self.rules += digits.RULES
+        self._sieve = Sieve([source for source, _ in self.rules])
         self.opening = _any(each.opening for each in grammars)
         self.glue = _any((each.glue for each in grammars), "(?:[ ,()@]|{}){{0,10}}")
         self.to = _any(each.to for each in grammars)
@@ -39,8 +38,9 @@ class Patterns:
     def piece(self, text: str, position: int) -> tuple[int, Phrase | None] | None:
         """Where the first rule to match at `position` ends, and what it says, if anything."""
         if found := self._sieve.first(text, position):
-            rule, match = found
-            return match.end(), _made(self._makers[rule], match.groups())
+            index, match = found
+            _, make = self.rules[index]
+            return match.end(), _made(make, match.groups())
         return None
 
 

@@ -48,6 +48,7 @@ class Phrase(NamedTuple):
     meridiem: int | None = None
     padded: bool | None = None  # written as on a 24-hour clock
     swappable: bool | None = None  # month and day were digits that could be either way round
+    holiday: bool | None = None  # the day was given by its name
     weak: bool | None = None  # a time only beside another piece of one
 
     def said(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from ruleloop_plugins.times.calendars import Span, candidates, is_settled, place
+from ruleloop_plugins.times.calendars import Span, candidates, is_settled, place, place_beside
 from ruleloop_plugins.times.patterns import Patterns, patterns_for
 from ruleloop_plugins.times.phrases import FUTURE, PAST, UNREADABLE, Phrase, date, inherit, levels, lies_within, merge
 from ruleloop_plugins.times.sieve import Ending
@@ -107,7 +107,7 @@ class _Reader:
         if not (piece.phrase.clock or piece.phrase.day):
             return None
         link = self.patterns.to.match(self.text, piece.end) or self.patterns.also.match(self.text, piece.end)
-        if not link or link[0].strip() in (",", "/", ", the"):
+        if not link or link[0].strip() in (",", "/", ", the", ", at", ", on"):
             return None
         other = self.patterns.piece(self.text, link.end())
         for pattern, make in self.patterns.bare_numbers:
@@ -138,7 +138,7 @@ class _Reader:
         for position, (first, second) in enumerate(pairwise(mentions)):
             gap = self.text[first.end : second.start]
             linked = self.patterns.to.fullmatch(gap) or self.patterns.also.fullmatch(gap)
-            if linked or len(gap) > _SENTENCE or _SENTENCE_END.search(gap):
+            if linked or len(gap) > _SENTENCE:
                 continue
             for at, part, whole in ((position, first, second), (position + 1, second, first)):
                 if lies_within(part.phrase, whole.phrase):
@@ -149,21 +149,24 @@ class _Reader:
         """Across a clause, the two may or may not go together. Then only a reading that holds either way is given."""
         if part.phrase.weak or whole.phrase.weak:
             return part.phrase
-        merged = merge(whole.phrase, part.phrase)
-        if merged and not (self.patterns.clause.search(gap) or self.spoilt(whole.start, whole.end)):
+        merged, apart = merge(whole.phrase, part.phrase), _SENTENCE_END.search(gap)
+        if apart and not (part.phrase.clock and whole.start < part.start):
+            return part.phrase
+        if merged and not (apart or self.patterns.clause.search(gap) or self.spoilt(whole.start, whole.end)):
             return merged
         tense = self.tense(part.start, part.end)
         alone, frame = place(part.phrase, self.now, tense), place(whole.phrase, self.now, tense)
         if not (alone and frame):
             return UNREADABLE
-        moved_on = frame.end <= self.now and tense == FUTURE  # "I ordered last week, and will collect on Friday"
+        # "I ordered last week, and will collect on Friday"
+        moved_on = frame.end <= self.now and (tense == FUTURE or (apart and tense != PAST))
         return part.phrase if moved_on or frame.start <= alone.start < frame.end else UNREADABLE
 
     def joined(self, last: Mention, piece: Mention) -> Phrase | None:
         """What they say together, or None if they are two times."""
         gap = self.text[last.end : piece.start]
         glued = gap in ("", " ") or self.patterns.glue.fullmatch(self.text, last.end, piece.start)
-        if not (glued or (gap.strip(" )") == "-" and piece.phrase.clock and not last.phrase.clock)):  # "Friday - 3pm"
+        if not (glued or (gap.strip(" )") == "-" and _is_no_range(last.phrase, piece.phrase))):
             return None
         if piece.phrase.offset and "," in gap:
             return None  # "March 5, two days after me"
@@ -192,7 +195,7 @@ class _Reader:
         return PAST if cue.lastindex else FUTURE
 
     def single(self, mention: Mention) -> Iterator[Reading]:
-        start, end, phrase, _ = mention
+        start, end, phrase, opening = mention
         if phrase.weak:
             return
         since_before = self.before(self.patterns.since_before, start)
@@ -206,9 +209,18 @@ class _Reader:
             return
         span = place(phrase, self.now, tense)
         if span and not since:
+            if opening.holiday and phrase.clock:
+                yield from self.holiday(start, span)
             yield Reading(start, end, span)
         elif span and span.start < self.now:
             yield Reading(start, end, Span(span.start, self.now, "range"))
+
+    def holiday(self, start: int, moment: Span) -> Iterator[Reading]:
+        """The holiday in "Christmas Eve at 6pm" is a time of its own, as if the two were said apart."""
+        if (name := self.patterns.piece(self.text, start)) and name[1]:
+            day = place(name[1], moment.start)
+            if day and day.start <= moment.start < day.end:
+                yield Reading(start, name[0], day)
 
     def is_range(self, first: Mention, last: Mention) -> bool:
         if self.patterns.to.fullmatch(self.text, first.end, last.start):
@@ -232,21 +244,22 @@ class _Reader:
         under_way = levels(opening)[0] == levels(closing)[0] == 1 and tense != PAST  # "August to October", in September
         if under_way or levels(closing)[0] < levels(opening)[0]:
             end = place(closing, self.now, tense)
-            start = end and self.beside(opening, end, PAST)
+            start = end and place_beside(opening, self.now, end, PAST)
         else:
             start = place(opening, self.now, tense)
-            end = start and self.beside(closing, start, FUTURE)
+            end = start and place_beside(closing, self.now, start, FUTURE)
             if end and opening.clock and levels(closing)[0] > 2:  # "8 to 10pm" starts in the evening
-                start = self.beside(opening, end, PAST)
+                start = place_beside(opening, self.now, end, PAST)
         if start and end and (closing.clock or closing.period or levels(opening)[0] < 3):
             stop = end.end if end.grain in ("day", "week", "month", "year", "range") else end.start
-            yield Reading(first.start, last.end, Span(start.start, stop, "range"))
+            if start.start < stop:  # "from now to 8", said at ten past
+                yield Reading(first.start, last.end, Span(start.start, stop, "range"))
 
-    def beside(self, phrase: Phrase, other: Span, way: int) -> Span | None:
-        spans = candidates(phrase, self.now, other.start)
-        if way == FUTURE:
-            return next((span for span in spans if span.start > other.start or span.end > other.end), None)
-        return next((span for span in reversed(spans) if span.start < other.start), None)
+
+def _is_no_range(first: Phrase, second: Phrase) -> bool:
+    """A dash between unlike things only sets them apart: "Friday - 3pm", "Friday - March 13"."""
+    only_a_weekday = first.weekday is not None and first.day is None
+    return bool(first.clock) != bool(second.clock) or bool(only_a_weekday and second.months and second.day)
 
 
 def _share(first: Mention, second: Mention) -> tuple[Mention, Mention]:

@@ -48,11 +48,11 @@ def _roughly(patterns: re2.Set, sources: Sequence[str]) -> Callable[[bytes], lis
 
 
 def _loosened(source: str) -> str:
-    """A pattern that matches wherever `source` does: lookarounds are dropped, and a back-reference is one character."""
+    """Matches wherever `source` does: lookarounds are dropped, and a back-reference is any short text."""
     kept, depth = [], 0
     for token in _TOKENS.findall(source):
         if depth or token in _LOOKAROUNDS:
             depth += token.startswith("(") - (token.endswith(")") and token != r"\)")
         else:
-            kept.append("." if token.startswith("(?P=") else token)
+            kept.append(".{0,8}" if token.startswith("(?P=") else token)
     return "".join(kept)
