@@ -245,6 +245,7 @@ HALF_UNDERSTOOD = """
     every Monday and Friday | 每周一和周三 | Friday mornings | the next 0 days
     1 1/2 hours ago | in 1h 30m | 3 business days from today | two weeks today | the Monday following Labor Day
     the second to last day of May | can we do 11 tomorrow | tomorrow, probably 7 | Wensday at 2pm | 周六早八
+    Friday 2 weeks after May 1 | a 16:10 aspect ratio
     每周五下午三点 | 周五之前 | 明天下午三点以后 | 截止到明天
     农历八月十五 | 今年春节 | 十月初一早上九点 | 两三天前 | 3到5天后
     收货三天后 | 下午三点多 | 北京时间明天8点 | 2月30日 | 下周初 | 去年的前10天 | 三个工作日后 | 明天下午25点 | 这周五点

@@ -170,6 +170,8 @@ class _Reader:
             return None
         if piece.phrase.offset and "," in gap:
             return None  # "March 5, two days after me"
+        if piece.phrase.offset and last.phrase.weekday is not None:
+            return UNREADABLE  # in "Friday 2 weeks after May 1", the Friday is not May 1
         merged = merge(last.phrase, piece.phrase)
         if not merged:
             return None if "," in gap or piece.phrase.weak or last.phrase.weak else UNREADABLE

@@ -67,5 +67,5 @@ AFTER = any_of([
     # the rest of a length
     rf" and (?:a half|\w+ quarters?|{NUMBER} min)| or two\b",
     # no time at all
-    r" (?:gifts?|presents?|cards?|trees?|sales?|eggs?|costumes?|deals?|lights)\b",
+    r" (?:gifts?|presents?|cards?|trees?|sales?|eggs?|costumes?|deals?|lights|(?:aspect )?ratio)\b",
 ])  # fmt: skip
