@@ -78,7 +78,8 @@ class Embedded:
         cosines = np.vecdot(nearby.vectors, vector)
         scaled = np.maximum((cosines - self.floor) / (1 - self.floor), 0)
         least, match = max(_NEAR_ENOUGH, _SHARE_OF_NEAREST * float(scaled.max())), matcher(query)
-        near = (nearby.passages[row] for row in np.argsort(-scaled, kind="stable")[:CANDIDATES] if scaled[row] >= least)
+        rows = np.flatnonzero(scaled >= least)
+        near = (nearby.passages[row] for row in rows[np.argsort(-scaled[rows], kind="stable")[:CANDIDATES]])
         found = {_place(each): each | {"score": 0, "match": match(each).share} for each in near}
         found |= {_place(hit): hit for hit in hits}
         blended = []

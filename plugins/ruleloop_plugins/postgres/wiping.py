@@ -12,8 +12,8 @@ from ruleloop import warn
 from ruleloop_plugins.postgres.address import Address
 from ruleloop_plugins.postgres.database import Connection, as_store_errors, connect, fetch
 
-_TABLES = ("journal", "sessions", "belongings", "kept", "counts", "payloads", "wakes", "leases")
-# About a second's work.
+_TABLES = ("journal", "sessions", "belongings", "kept_others", "counts", "payloads", "wakes", "leases")
+# Under a second's work.
 _MOST_BYTES = 64 * 2**20
 _TRIES = 20
 _PAUSE_SECONDS = 0.25

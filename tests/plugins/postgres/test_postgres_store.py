@@ -10,6 +10,7 @@ import pytest
 from ruleloop import Belonging, Job, Record, SessionSummary, StoreError, of_user
 from ruleloop.registry import Registry
 from ruleloop.runtime.storing.storage import open_store
+from ruleloop.runtime.storing.unpacking import model_key
 from ruleloop.testing import StoreSuite
 from ruleloop_plugins.postgres import format, wiping
 from ruleloop_plugins.postgres.store import PostgresStore
@@ -85,8 +86,12 @@ def is_in_files(server, url, text):
     return any(text.encode() in file.read_bytes() for file in (server.folder / f"data/base/{folder}").iterdir())
 
 
-async def test_an_erased_user_is_in_none_of_the_databases_files(connect, postgres_url, postgres_server, caplog):
+async def test_an_erased_user_is_in_none_of_the_databases_files(
+    connect, postgres_url, postgres_server, caplog, monkeypatch
+):
     store = await connect()
+    monkeypatch.setattr(wiping, "_MOST_BYTES", 500_000)
+    await store.put(model_key("large"), random.Random(0).randbytes(600_000))
     for user in ("Annabel", "Bartholomew"):
         await leave_traces(store, user)
     sql(postgres_url, "ANALYZE")
@@ -114,7 +119,7 @@ async def test_bytes_that_cannot_be_wiped_now_are_reported(
         await store.erase("Annabel")
         await store.compact()
     assert is_in_files(postgres_server, postgres_url, "Annabel")
-    sql(postgres_url, re.search(r"VACUUM FULL [a-z., ]+", caplog.text)[0])
+    sql(postgres_url, re.search(r"VACUUM FULL [a-z_., ]+", caplog.text)[0])
     assert not is_in_files(postgres_server, postgres_url, "Annabel")
 
 

@@ -15,7 +15,13 @@ CREATE INDEX ON sessions ("user") WHERE "user" IS NOT NULL;
 CREATE TABLE belongings (owner text COLLATE "C" NOT NULL, key text COLLATE "C" NOT NULL, value text NOT NULL);
 CREATE UNIQUE INDEX belongings_by_key ON belongings (owner, left(key, 100), hashtextextended(key, 0));
 
-CREATE TABLE kept (key text COLLATE "C" PRIMARY KEY, value bytea NOT NULL, expires float8, owner text COLLATE "C");
+CREATE TABLE kept (key text COLLATE "C" PRIMARY KEY, value bytea NOT NULL, expires float8, owner text COLLATE "C")
+PARTITION BY RANGE (key);
+-- Rulesets' files are large and are no user's, so they lie apart from what an erasure has to rewrite.
+CREATE TABLE kept_bundles PARTITION OF kept FOR VALUES FROM ('bundle:') TO ('bundle;');
+CREATE TABLE kept_models PARTITION OF kept FOR VALUES FROM ('model:') TO ('model;');
+CREATE TABLE kept_versions PARTITION OF kept FOR VALUES FROM ('version:') TO ('version;');
+CREATE TABLE kept_others PARTITION OF kept DEFAULT;
 CREATE INDEX ON kept (expires) WHERE expires IS NOT NULL;
 
 CREATE TABLE counts (key text COLLATE "C" NOT NULL, at float8 NOT NULL, expires float8 NOT NULL, owner text COLLATE "C");
