@@ -21,6 +21,7 @@ from .diagnostics import did_you_mean as did_you_mean
 from .enrichers import Enricher as Enricher
 from .errors import ApiError as ApiError
 from .errors import MessageError as MessageError
+from .errors import Overtaken as Overtaken
 from .errors import RuleloopError as RuleloopError
 from .errors import StoreError as StoreError
 from .errors import ToolError as ToolError
@@ -69,6 +70,7 @@ from .stores import Record as Record
 from .stores import SessionSummary as SessionSummary
 from .stores import Store as Store
 from .stores import StoreFactory as StoreFactory
+from .stores import TentativeLease as TentativeLease
 from .stores import of_session as of_session
 from .stores import of_user as of_user
 from .text import TermMatcher as TermMatcher

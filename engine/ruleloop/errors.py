@@ -13,6 +13,10 @@ class StoreError(RuleloopError):
     """The store could not be read or written. Sending the same message id again is safe."""
 
 
+class Overtaken(Exception):
+    """Another process wrote to a session while its lease was tentative. The lease is now firm, with the new records."""
+
+
 class ToolError(RuleloopError):
     """Raised by an action: the call failed, and nothing happened."""
 

@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
+from msgspec import Struct
+
 if TYPE_CHECKING:
     from ruleloop.models import Encoder
 
@@ -28,8 +30,7 @@ class RouteSummary:
         return self.has_when and not (self.keywords or self.examples or self.intent)
 
 
-@dataclass(frozen=True, slots=True)
-class RouteRequest:
+class RouteRequest(Struct, frozen=True):
     """A message to route, after masking. The engine ignores a choice that `allows` refuses.
 
     A router that `uses = "chat"` gets `consult(instructions, schema)`. That shows its model the conversation, and
@@ -41,8 +42,7 @@ class RouteRequest:
     consult: Consult | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class RouteChoice:
+class RouteChoice(Struct, frozen=True, omit_defaults=True):
     """One that is `declined` is not taken, and only tells what came closest. `why` is stored: quote no message."""
 
     route: str

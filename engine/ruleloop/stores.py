@@ -113,6 +113,13 @@ class Lease(Protocol):
         """Let the next in line have the session. This never fails, and may be called twice."""
 
 
+class TentativeLease(Lease, Protocol):
+    """A lease that shuts out no other process until its first commit, which raises `Overtaken` if one has written."""
+
+    async def secure(self) -> None:
+        """Take a place in line now, and wait for it. Raises `Overtaken` as a commit would."""
+
+
 class Store(Protocol):
     async def open(self) -> None:
         """Connect, create or migrate the format, and refuse a newer one."""
@@ -121,6 +128,9 @@ class Store(Protocol):
 
     async def acquire(self, session: str, signal: str | None = None) -> Lease:
         """Wait in line for a session. A dead holder loses its place. Whoever holds the lease can see `signal`."""
+
+    def glance(self, session: str, message_id: str | None) -> TentativeLease | None:
+        """A tentative lease, if the session is at rest and has not answered that id. None is always right too."""
 
     async def journal(self, session: str, after: int = 0) -> Sequence[Record]: ...
 

@@ -35,8 +35,7 @@ def ruleloop_actions():
 
 
 def idle_site():
-    with tracing.tracer.route() as traced:
-        traced(None)
+    tracing.tracer.route(None)
 
 
 async def cpu_seconds(agent, tracer):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
 
 from msgspec import structs
 
@@ -123,8 +122,7 @@ def _heard_again(rules: Ruleset, state: State, opening: Opening) -> Opening:
     zone = zone_of(rules, state, opening.zone)
     fields = rules.facts.read(decode(opening.fields) or {}, zone)
     is_whole = opening.cause == "message" and not opening.heard.withheld
-    now = datetime.fromtimestamp(opening.now, zone)
-    heard = hear(rules, state, opening.heard.text, now) if is_whole else opening.heard
+    heard = hear(rules, state, opening.heard.text, opening.now, zone) if is_whole else opening.heard
     return structs.replace(opening, heard=heard, fields=encode(fields))
 
 

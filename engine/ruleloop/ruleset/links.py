@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Coroutine, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from ruleloop.routers import RouteChoice, Router, RouteRequest
 from ruleloop.ruleset.model import Model
@@ -34,8 +35,8 @@ class Link:
         if prepare := getattr(self.router, "prepare", None):
             await prepare()
 
-    async def route(self, request: RouteRequest) -> RouteChoice | None:
-        return await self.router.route(request)
+    def route(self, request: RouteRequest) -> Coroutine[Any, Any, RouteChoice | None]:
+        return self.router.route(request)
 
 
 def link_of(router: Router) -> Link:

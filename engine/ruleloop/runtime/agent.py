@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from datetime import datetime
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 from ruleloop.errors import MessageError, RuleloopError
 from ruleloop.fronts import has_front
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.choosing.routing import prepare_routers
 from ruleloop.runtime.events import Watcher
-from ruleloop.runtime.messages import read_message, read_name
+from ruleloop.runtime.hosting import Host
+from ruleloop.runtime.messages import Message, check_message, read_message, read_name
 from ruleloop.runtime.models.streaming import Stream
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.privacy import users
-from ruleloop.runtime.privacy.vault import Vault, refers_to_vault
 from ruleloop.runtime.queues.later import Queued
 from ruleloop.runtime.stops import signal
 from ruleloop.runtime.storing.audit import audit_trail
@@ -30,8 +30,6 @@ from ruleloop.runtime.timers import Timers
 from ruleloop.runtime.tools.runner import Request
 from ruleloop.runtime.visits import Visit
 from ruleloop.stores import Store, of_user
-
-T = TypeVar("T")
 
 
 class Agent:
@@ -61,11 +59,10 @@ class Agent:
         self._keeps_time = timers
         self._watch = watch
         self._explains = explains and watch is not None
-        self._outside: Outside | None = None
-        self._visits: set[asyncio.Task[Any]] = set()
+        self._host: Host | None = None
 
     async def __aenter__(self) -> Self:
-        if self._outside:
+        if self._host:
             raise RuleloopError("This Agent is already open.")
         tracing.follow_application()
         async with AsyncExitStack() as exits:
@@ -73,12 +70,13 @@ class Agent:
             if not self._borrows:
                 store = await exits.enter_async_context(open_store(self._store, self.rules.plugins))
             await keep_version(store, self.rules)
-            self._outside = Outside(self.rules, store, self.settle_late)
-            exits.push_async_callback(self._outside.toolbox.close)
-            exits.push_async_callback(self._outside.libraries.close)
-            exits.push_async_callback(self._outside.chats.close)
+            outside = Outside(self.rules, store, self.settle_late)
+            exits.push_async_callback(outside.toolbox.close)
+            exits.push_async_callback(outside.libraries.close)
+            exits.push_async_callback(outside.chats.close)
+            self._timers = Timers(store, self.rules.name, lambda session: self._opened().visit(session, Visit.wake))
+            self._host = Host(self.rules, outside, self._watch, self._explains, self._timers.expect)
             exits.push_async_callback(self._drain)
-            self._timers = Timers(store, self.rules.name, lambda session: self._visit(session, Visit.wake))
             if self._prepares:
                 exits.callback(asyncio.create_task(prepare_routers(self.rules)).cancel)
             if self._keeps_time:
@@ -94,20 +92,15 @@ class Agent:
 
     @property
     def store(self) -> Store:
-        return self._opened().store
+        return self._opened().outside.store
 
     async def __aexit__(self, *exception: object) -> None:
         await self._exits.aclose()
 
     async def _drain(self) -> None:
         self._timers.stop()
-        self._outside = None
-        try:
-            if self._visits:
-                await asyncio.wait(self._visits)
-        finally:
-            for visit in self._visits:
-                visit.cancel()
+        host, self._host = self._opened(), None
+        await host.drain()
 
     async def send(
         self,
@@ -125,23 +118,26 @@ class Agent:
         on_text: Callable[[str], None] | None = None,
     ) -> Turn:
         """Answer a user's `text`, or deliver an `event`. The turn is on disk before it is returned."""
-        sent = {"text": text, "session": session, "user": user, "id": id, "fields": fields, "timezone": timezone}
-        return await self.receive(sent | {"address": address, "now": now, "event": event, "data": data}, on_text)
+        name = self.rules.name
+        message = check_message(name, text, event, data, session, user, id, fields, timezone, address, now)
+        return await (self._stream(message, on_text) if on_text else self._opened().answer(message))
 
     async def receive(self, message: Mapping[str, Any], on_text: Callable[[str], None] | None = None) -> Turn:
         """`send`, for a message that came as JSON. `on_text` hears the reply grow: filtered, but provisional."""
         checked = read_message(message, self.rules.name)
-        stream = on_text and Stream(self.rules, on_text)
-        turn = await asyncio.shield(self._visit(checked.session, lambda visit: visit.answer(checked, stream)))
-        if stream:
-            stream.send(turn.reply)
+        return await (self._stream(checked, on_text) if on_text else self._opened().answer(checked))
+
+    async def _stream(self, message: Message, on_text: Callable[[str], None]) -> Turn:
+        stream = Stream(self.rules, on_text)
+        turn = await self._opened().answer(message, stream)
+        stream.send(turn.reply)
         return turn
 
     async def receive_queued(self, message: Queued) -> Turn:
         """`receive`, for a message that nobody waits for."""
         with tracing.tracer.continuing(message.trace):
-            answering = self._visit(message.session, lambda visit: visit.answer(message, None, message.after))
-        return await asyncio.shield(answering)
+            answering = self._opened().answer(message, after=message.after)
+        return await answering
 
     async def pause(self, session: str, task: str | None = None) -> Turn:
         """Hold one task, or all of a session's. One that is running stops before its next side effect."""
@@ -161,76 +157,51 @@ class Agent:
     async def wake(self, session: str, now: datetime | None = None) -> Turn | None:
         """Finish a session's interrupted work, and end the waits that are over by `now`."""
         moment = None if now is None else now.replace(tzinfo=now.tzinfo or self.rules.zone).timestamp()
-        return await asyncio.shield(self._visit(_named(session, "session"), lambda visit: visit.wake(moment)))
+        return await self._opened().visit(_named(session, "session"), lambda visit: visit.wake(moment))
 
     async def feed(self, session: str, after: int = 0) -> list[Turn]:
         """The replies that nobody was waiting for, such as a timer's, after the turn with that `number`."""
-        return read_feed(await self._opened().store.journal(_named(session, "session"), after))
+        return read_feed(await self.store.journal(_named(session, "session"), after))
 
     async def history(self, session: str) -> list[Exchange]:
         """What the user and the agent have said, since a breaker last cleared it."""
-        return read_history(await self._opened().store.journal(_named(session, "session")))
+        return read_history(await self.store.journal(_named(session, "session")))
 
     async def audit(self, session: str) -> list[dict[str, Any]]:
         """Every change to the session's fields: who, when, and the value before and after."""
-        return await audit_trail(self._opened().store, _named(session, "session"))
+        return await audit_trail(self.store, _named(session, "session"))
 
     async def warm(self, user: str) -> None:
         """Load a user's memory ahead of their first message."""
-        await self._opened().shelf.facts(of_user(_named(user, "user")))
+        await self._opened().outside.shelf.facts(of_user(_named(user, "user")))
 
     async def memory(self, user: str) -> list[dict[str, Any]]:
         """What is remembered of a user, each fact with its history."""
-        return await users.list_memory(self._opened().store, _named(user, "user"))
+        return await users.list_memory(self.store, _named(user, "user"))
 
     async def forget(self, user: str, field: str, per: object = None) -> int:
         """Remove a remembered field, or only its fact for `per`. Returns how many facts went."""
-        return await users.forget(self._opened().store, _named(user, "user"), field, per)
+        return await users.forget(self.store, _named(user, "user"), field, per)
 
     async def erase(self, user: str) -> int:
         """Erase all that is kept of a user. Returns how many sessions went."""
-        return await users.erase(self._opened().store, _named(user, "user"))
+        return await users.erase(self.store, _named(user, "user"))
 
     async def _request(self, session: str, cause: Cause, name: str | None, data: object = None) -> Turn:
-        request = self._visit(
-            _named(session, "session"), lambda visit: visit.request(cause, name, data), signal(cause, name)
-        )
-        return await asyncio.shield(request)
+        session, wanted = _named(session, "session"), signal(cause, name)
+        return await self._opened().visit(session, lambda visit: visit.request(cause, name, data), wanted)
 
     def settle_late(self, request: Request, outcome: Outcome) -> None:
         """Settle a call by the outcome that came after its time-out."""
-        if self._outside:
+        if self._host:
             happened = outcome.reason in (None, "blocked")
-            self._visit(request.session, lambda visit: visit.request("settle", request.key, happened))
+            settling = self._host.visit(request.session, lambda visit: visit.request("settle", request.key, happened))
+            settling.cancel()  # Nobody waits to hear how it went.
 
-    def _visit(self, session: str, act: Callable[[Visit], Awaitable[T]], signal: str | None = None) -> asyncio.Task[T]:
-        outside = self._opened()
-
-        async def with_lease() -> T:
-            lease = await outside.store.acquire(session, signal)
-            try:
-                has_vault = self.rules.masked or any(map(refers_to_vault, lease.records))
-                vault = await Vault.of(outside.store, session) if has_vault else Vault()
-                return await act(
-                    Visit(self.rules, outside, session, lease, vault, self._watch, self._timers.expect, self._explains)
-                )
-            finally:
-                await lease.release()
-
-        visit = asyncio.create_task(with_lease())
-        self._visits.add(visit)
-        visit.add_done_callback(self._forget)
-        return visit
-
-    def _forget(self, visit: asyncio.Task[Any]) -> None:
-        self._visits.discard(visit)
-        if not visit.cancelled():
-            visit.exception()  # Whoever still waits gets it. Unread, asyncio would log it.
-
-    def _opened(self) -> Outside:
-        if self._outside is None:
+    def _opened(self) -> Host:
+        if self._host is None:
             raise RuleloopError('This Agent is not open. Use it inside "async with".')
-        return self._outside
+        return self._host
 
 
 async def _stop(task: asyncio.Task[None]) -> None:

@@ -6,7 +6,7 @@ that step again. So a step changes nothing before its last `await` that it could
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from types import TracebackType
 from typing import Any, NoReturn
 
@@ -26,7 +26,10 @@ CANDIDATES = "#candidates"
 
 _PATH_CHARACTERS = 64
 
-Handlers = Mapping[type[Step], Callable[[Any, "Cursor"], Awaitable[None]]]
+Pending = Awaitable[None] | None
+"""What is left of a step, unless it was over without waiting."""
+
+Handlers = Mapping[type[Step], Callable[[Any, "Cursor"], Pending]]
 
 
 class Cursor:
@@ -103,15 +106,16 @@ class Cursor:
             step = block[frame.index]
             if watch:
                 watch(Reached(self.task.id, self.route, step, self.context.fields))
-            await self.handlers[type(step)](step, self)
+            if pending := self.handlers[type(step)](step, self):
+                await pending
             frame.advance()
             self.root.steps += 1
 
-    async def run_route(self) -> None:
+    def run_route(self) -> Coroutine[None, None, None]:
         state = self.scene.state
         if state.cell(self.id, ROUTE) is None:
             state.put(self.id, ROUTE, self.scene.plan.outline(self.route))
-        await self.run(self.scene.rules.routes[self.route].do)
+        return self.run(self.scene.rules.routes[self.route].do)
 
     async def enter(self, branch: str, block: Block) -> None:
         self.frame.branch = branch

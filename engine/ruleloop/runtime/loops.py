@@ -123,7 +123,7 @@ async def _in_parallel(step: ForEach, at: Cursor, items: list[Any]) -> None:
             pass
         await seam.before_waiting()
 
-    await seam.before_waiting()
+    await seam.before_forking()
     workers = [asyncio.create_task(work()) for _ in range(min(len(items), max(step.parallel, len(to_resume))))]
     try:
         await asyncio.gather(*workers)

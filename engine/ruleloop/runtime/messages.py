@@ -6,13 +6,12 @@ import os
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from msgspec import json
+from msgspec import Raw, Struct, json
 
 from ruleloop import limits
 from ruleloop.diagnostics import closest
@@ -31,9 +30,10 @@ from ruleloop.text import well_formed
 KEYS = ("text", "event", "data", "session", "user", "id", "fields", "timezone", "address", "now")
 NAME_CHARACTERS = 512
 
+_STARS = re.compile(r"\*+")
 
-@dataclass(frozen=True, slots=True)
-class Message:
+
+class Message(Struct, frozen=True):
     session: str
     text: str | None
     event: str | None
@@ -48,32 +48,39 @@ class Message:
     def opening(self, rules: Ruleset, state: State) -> Opening:
         """The message as the journal keeps it. Times without a zone are in the user's."""
         zone = zone_of(rules, state, self.zone)
-        try:
-            fields = _caller_fields(rules, self.fields, zone)
-            data = None if self.data is None else fit(self.data, ANY, zone, "data")
-        except Misfit as error:
-            raise MessageError(error.told_without(rules.masked)) from None
-        for path, value in fields.items():
-            hide(rules, state.vault, path, value)
-        for wait in plan_of(rules).waits if self.event and rules.masked else ():
-            if wait.event == self.event and wait.into:
-                hide(rules, state.vault, wait.into, data)
-        moment = self.time(zone)
-        now = moment.timestamp()
+        fields, data = self._values(rules, state, zone) if self.fields or self.data is not None else (NULL, NULL)
+        now = real = time.time()
+        if self.now is not None:
+            now = self.time(zone).timestamp()
         return Opening(
             "message" if self.event is None else "event",
             now,
-            skew=0.0 if self.now is None else now - time.time(),
+            now - real,
             seed=self.id or new_seed(),
             id=self.id,
             user=self.user,
             address=self.address,
             zone=self.zone,
-            fields=encode(fields) if fields else NULL,
-            heard=Heard() if self.text is None else hear(rules, state, self.text, moment),
+            fields=fields,
+            heard=Heard() if self.text is None else hear(rules, state, self.text, now, zone),
             name=self.event,
-            data=NULL if data is None else encode(data),
+            data=data,
         )
+
+    def _values(self, rules: Ruleset, state: State, zone: ZoneInfo) -> tuple[Raw, Raw]:
+        """The fields and the data, fitted to their types. What is masked of them goes into the vault."""
+        try:
+            fields = _caller_fields(rules, self.fields, zone)
+            data = None if self.data is None else fit(self.data, ANY, zone, "data")
+        except Misfit as error:
+            raise MessageError(error.told_without(rules.masked)) from None
+        if rules.masked:
+            for path, value in fields.items():
+                hide(rules, state.vault, path, value)
+            for wait in plan_of(rules).waits:
+                if wait.event == self.event and wait.into:
+                    hide(rules, state.vault, wait.into, data)
+        return encode(fields) if fields else NULL, NULL if data is None else encode(data)
 
     def time(self, usual_zone: ZoneInfo) -> datetime:
         """When the message was sent, in its user's zone."""
@@ -90,23 +97,26 @@ class Message:
 
     def digest(self, rules: Ruleset, opening: Opening) -> str:
         """What tells this message from another with its id. It leaves out what was withheld, and says where."""
-        text, shown = self.text or "", opening.heard.text
-        spans = [list(stars.span()) for stars in re.finditer(r"\*+", shown)] if opening.heard.withheld else []
-        if opening.heard.withheld and len(shown) != len(text):
-            spans = [[0, len(text)]]
-        masked = sorted(key for key in map(str, self.fields) if overlaps((key,), rules.masked)) if rules.masked else []
+        heard, spans = opening.heard, []
+        if heard.withheld:
+            is_aligned = len(heard.text) == len(self.text or "")
+            spans = [each.span() for each in _STARS.finditer(heard.text)] if is_aligned else [(0, len(self.text or ""))]
+        masked = sorted(key for key in self.fields if overlaps((key,), rules.masked)) if rules.masked else []
         return self._digest(spans, masked)
 
     def has_digest(self, digest: str) -> bool:
         """The ruleset may have changed since, so it has no part in this."""
-        spans, masked, _ = json.decode(digest)
-        return digest == self._digest(spans, masked)
+        _, _, left_out = digest.partition(" ")
+        return digest == (self._digest(*json.decode(left_out)) if left_out else self._digest([], []))
 
     def _digest(self, spans: list[Any], masked: list[str]) -> str:
-        fields = {str(key): value for key, value in self.fields.items() if key not in masked}
-        text = self.text and starred(self.text, spans)
+        text, fields, left_out = self.text, self.fields, ""
+        if spans or masked:
+            text = text and starred(text, spans)
+            fields = {key: value for key, value in fields.items() if key not in masked}
+            left_out = f" {json.encode([spans, masked]).decode()}"
         try:
-            return json.encode([spans, masked, digest_value(text, self.event, self.data, fields)]).decode()
+            return digest_value(text, self.event, self.data, fields) + left_out
         except (TypeError, ValueError, RecursionError):
             raise MessageError('A message with an "id" can hold only what JSON can.') from None
 
@@ -123,28 +133,49 @@ def read_message(sent: Mapping[str, Any], ruleset: str = "") -> Message:
     for key in sent.keys() - KEYS:
         if meant := closest(key, (known for known in KEYS if known not in sent), cutoff=0.82):
             raise MessageError(f'A message has no "{key}". Did you mean "{meant}"?')
-    text, event, fields = sent.get("text"), read_name(sent.get("event"), "event"), sent.get("fields")
+    return check_message(ruleset, *map(sent.get, KEYS))
+
+
+def check_message(
+    ruleset: str,
+    text: Any,
+    event: Any,
+    data: Any,
+    session: Any,
+    user: Any,
+    id: Any,
+    fields: Any,
+    zone: Any,
+    address: Any,
+    now: Any,
+) -> Message:
+    """The parts come in the order of `KEYS`."""
+    if event is not None:
+        event = read_name(event, "event")
     if (text is None) == (event is None):
         raise MessageError('A message needs either "text" or "event".')
-    if not (text is None or isinstance(text, str)):
-        raise MessageError('"text" must be text, in quotes.')
-    if text and len(text) > limits.MESSAGE_CHARACTERS:
-        raise MessageError(f"The text has {len(text):,} characters, and the limit is {limits.MESSAGE_CHARACTERS:,}.")
-    if not (fields is None or isinstance(fields, Mapping)):
+    if text is not None:
+        if not isinstance(text, str):
+            raise MessageError('"text" must be text, in quotes.')
+        if len(text) > limits.MESSAGE_CHARACTERS:
+            raise MessageError(
+                f"The text has {len(text):,} characters, and the limit is {limits.MESSAGE_CHARACTERS:,}."
+            )
+        text = well_formed(text)
+    if not (fields is None or isinstance(fields, (dict, Mapping))):
         raise MessageError('"fields" must be an object of names and values.')
-    user, message_id = read_name(sent.get("user"), "user"), read_name(sent.get("id"), "id")
-    session = read_name(sent.get("session"), "session")
+    user, id = None if user is None else read_name(user, "user"), read_name(id, "id")
     return Message(
-        session or (digest_value(ruleset, user, message_id) if message_id else new_seed()),
-        text and well_formed(text),
+        read_name(session, "session") or (digest_value(ruleset, user, id) if id else new_seed()),
+        text,
         event,
-        sent.get("data"),
+        data,
         user,
-        message_id,
-        dict(fields or {}),
-        _zone(read_name(sent.get("timezone"), "timezone")),
-        read_name(sent.get("address"), "address"),
-        sent.get("now"),
+        id,
+        dict(zip(map(str, fields), fields.values(), strict=True)) if fields else {},
+        None if zone is None else _zone(read_name(zone, "timezone")),
+        None if address is None else read_name(address, "address"),
+        now,
     )
 
 
@@ -168,10 +199,8 @@ def _zone(name: str | None) -> str | None:
 def _caller_fields(rules: Ruleset, sent: Mapping[str, Any], zone: ZoneInfo) -> dict[str, Any]:
     if not sent:
         return {}
-    fields = rules.facts.read(sent, zone)
+    fields, refusals = rules.facts.read(sent, zone), plan_of(rules).why_not_sent
     for path in fields:
-        if path.partition(".")[0] in ("message", "task"):
-            raise MessageError(f'"{path}" belongs to the engine, so a message\'s fields cannot set it.')
-        if any(f"{path}.".startswith(f"{result}.") or result.startswith(f"{path}.") for result in rules.results):
-            raise MessageError(f'"{path}" is written by a step, so a message\'s fields cannot set it.')
+        if refusal := refusals(path):
+            raise MessageError(f'"{path}" {refusal}, so a message\'s fields cannot set it.')
     return fields

@@ -54,7 +54,6 @@ class Scene:
         opening: Opening,
         seam: Seam,
         watch: Watcher | None = None,
-        *,
         explains: bool = False,
         busy: Counter[str] | None = None,
     ) -> None:

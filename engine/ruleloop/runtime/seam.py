@@ -6,13 +6,14 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, Protocol
 
-from msgspec import structs
+from msgspec import Raw, json, structs
 
+from ruleloop.routers import RouteRequest
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.endings import Halted
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.storing.codec import decode, encode
-from ruleloop.runtime.storing.entries import Change, Entry, Intent, Outcome, Reading
+from ruleloop.runtime.storing.entries import Change, Entry, Intent, Outcome, Reading, Reply
 from ruleloop.runtime.storing.journal import Journal
 from ruleloop.runtime.telemetry import tracing
 from ruleloop.runtime.telemetry.logs import warn
@@ -22,17 +23,24 @@ from ruleloop.runtime.tools.transactions import call_in_transaction
 from ruleloop.stores import Belonging
 
 Fetch = Callable[[Outside, Journal], Awaitable[Any]]
+Ask = Callable[[RouteRequest], Awaitable[Reply]]
 Screen = Callable[[Outcome], Awaitable[Outcome]]
 
 _QUIET_TICKS = 4
+
+_encode_reply = json.Encoder().encode
+_decode_reply: Callable[[Raw], Reply] = json.Decoder(Reply).decode
 
 
 class Seam(Protocol):
     async def read(self, key: str, fetch: Fetch) -> Any:
         """Ask the outside something other than a call. `key` names the question within its turn."""
 
-    async def suggest(self, key: str, ask: Callable[[], Awaitable[Any]]) -> Any:
-        """Ask the routers."""
+    async def poll(self, key: str, fetch: Fetch) -> Any:
+        """`read`, for a question that leaves no mark outside."""
+
+    async def suggest(self, key: str, ask: Ask, request: RouteRequest) -> Reply:
+        """Ask a router."""
 
     def look_up(self, key: str, find: Callable[[], Any]) -> Any:
         """`read`, for what is at hand without waiting."""
@@ -48,6 +56,9 @@ class Seam(Protocol):
     async def before_waiting(self) -> None:
         """The task is about to wait for something that may take a while."""
 
+    async def before_forking(self) -> None:
+        """Parallel items are about to start."""
+
 
 class LiveSeam:
     """Asks the real world, and adds each answer to the journal. An empty answer is left out, and replays as None."""
@@ -57,14 +68,19 @@ class LiveSeam:
         self._journal = journal
 
     async def read(self, key: str, fetch: Fetch) -> Any:
+        await self._journal.secure()
+        return await self.poll(key, fetch)
+
+    async def poll(self, key: str, fetch: Fetch) -> Any:
         answer = await fetch(self._outside, self._journal)
         if answer:
             self._journal.add(Reading(key, encode(answer)))
         return answer or None
 
-    async def suggest(self, key: str, ask: Callable[[], Awaitable[Any]]) -> Any:
-        await self.before_waiting()
-        return await self.read(key, lambda *_: ask())
+    async def suggest(self, key: str, ask: Ask, request: RouteRequest) -> Reply:
+        if reply := await ask(request):
+            self._journal.add(Reading(key, Raw(_encode_reply(reply))))
+        return reply
 
     def look_up(self, key: str, find: Callable[[], Any]) -> Any:
         found = find()
@@ -79,25 +95,30 @@ class LiveSeam:
         self._journal.belongings += belongings
 
     async def call(self, request: Request, screen: Screen | None) -> Outcome:
-        if request.tool.repeatable:
+        tool, journal, toolbox = request.tool, self._journal, self._outside.toolbox
+        if tool.repeatable:
             await self.before_waiting()
-            self._journal.add(Intent(request.key, request.tool.name, encode(request.arguments.ours)))
-        with tracing.tracer.call(request) as traced:
-            if is_transactional(request.tool):
-                outcome = await call_in_transaction(request, self._outside.toolbox, self._journal, screen)
-            else:
-                outcome = await self._outside.toolbox.call(request, self)
-                if screen:
-                    outcome = await screen(outcome)
-            traced(outcome)
-        self._journal.add(outcome)
+            journal.add(Intent(request.key, tool.name, encode(request.arguments.ours)))
+        elif tool.breaker or tool.queue:
+            await journal.secure()  # These write to the store before the call is announced.
+        if is_transactional(tool):
+            calling = call_in_transaction(request, toolbox, journal, screen)
+        else:
+            calling = _screened(toolbox.call(request, self), screen) if screen else toolbox.call(request, self)
+        outcome = await tracing.tracer.call(request, calling)
+        journal.add(outcome)
         if outcome.reason == UNKNOWN:
-            warn("outcome unknown", component="tool", session=request.session, tool=request.tool.name, call=request.key)
-        self._journal.owes_result |= not request.tool.repeatable
+            warn("outcome unknown", component="tool", session=request.session, tool=tool.name, call=request.key)
+        journal.owes_result |= not tool.repeatable
         return outcome
 
     async def before_waiting(self) -> None:
+        await self._journal.secure()
         await self._journal.commit_results()
+
+    async def before_forking(self) -> None:
+        await self.before_waiting()
+        self._journal.share()
 
     async def before_sending(self, request: Request) -> None:
         if request.tool.repeatable:
@@ -107,6 +128,10 @@ class LiveSeam:
         if request.parallel:
             await asyncio.sleep(0)  # Lets the other items' intents share the commit.
         await self._journal.commit()
+
+
+async def _screened(calling: Awaitable[Outcome], screen: Screen) -> Outcome:
+    return await screen(await calling)
 
 
 class Unrecorded(Exception):
@@ -135,6 +160,9 @@ class RecordedSeam:
     async def read(self, key: str, fetch: Fetch) -> Any:
         return self._recorded(key)
 
+    async def poll(self, key: str, fetch: Fetch) -> Any:
+        return self._recorded(key)
+
     def look_up(self, key: str, find: Callable[[], Any]) -> Any:
         return self._recorded(key)
 
@@ -142,8 +170,11 @@ class RecordedSeam:
         reading = self._readings.get(key)
         return decode(reading.json) if reading else None
 
-    async def suggest(self, key: str, ask: Callable[[], Awaitable[Any]]) -> Any:
-        return await ask() if self._other_rules else self._recorded(key)
+    async def suggest(self, key: str, ask: Ask, request: RouteRequest) -> Reply:
+        if self._other_rules:
+            return await ask(request)
+        reading = self._readings.get(key)
+        return _decode_reply(reading.json) if reading else None
 
     async def call(self, request: Request, screen: Screen | None) -> Outcome:
         def is_same(intent: Intent) -> bool:
@@ -176,6 +207,9 @@ class RecordedSeam:
         self._waiting.remove(number)
 
     async def before_waiting(self) -> None:
+        """There is nothing to commit."""
+
+    async def before_forking(self) -> None:
         """There is nothing to commit."""
 
     def audit(self, change: Change) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from ruleloop.ruleset import steps
 from ruleloop.runtime import loops
 from ruleloop.runtime.approvals import as_first_asked, declined, require_yes
-from ruleloop.runtime.cursor import Cursor, Handlers
+from ruleloop.runtime.cursor import Cursor, Handlers, Pending
 from ruleloop.runtime.endings import Ended, Ending, Failure, Rerouted, Suspended, escalation
 from ruleloop.runtime.events import Decided
 from ruleloop.runtime.knowing import search
@@ -19,30 +21,29 @@ from ruleloop.runtime.telemetry import tracing
 from ruleloop.runtime.tools import calls
 
 
-async def _reply(step: steps.Reply, at: Cursor) -> None:
+def _reply(step: steps.Reply, at: Cursor) -> None:
     at.say(step.text)
 
 
-async def _ask(step: steps.Ask, at: Cursor) -> None:
+def _ask(step: steps.Ask, at: Cursor) -> None:
     at.read((step.field,))
     if at.context.at(step.field) is None:
         at.need((step.field,))
 
 
-async def _confirm(step: steps.Confirm, at: Cursor) -> None:
+def _confirm(step: steps.Confirm, at: Cursor) -> Pending:
     if not at.frame.branch and not declined(at):
-        return require_yes(at, step.question, as_first_asked(at))
+        require_yes(at, step.question, as_first_asked(at))
+        return None
     if not step.otherwise:
         raise Ended(Ending("cancelled"))
-    return await at.enter("else", step.otherwise)
+    return at.enter("else", step.otherwise)
 
 
-async def _decide(step: steps.Decide, at: Cursor) -> None:
+def _decide(step: steps.Decide, at: Cursor) -> None:
     scene, table = at.scene, at.scene.rules.tables[step.table]
     at.read(table.reads)
-    with tracing.tracer.decide(step.table) as traced:
-        decision = table.decide(at.context, at.context.env, scene.explains)
-        traced(decision)
+    decision = tracing.tracer.decide(step.table, partial(table.decide, at.context, at.context.env, scene.explains))
     if scene.watch:
         scene.watch(Decided(at.task.id, step.table, decision))
     if decision.status == "undecided":
@@ -52,7 +53,7 @@ async def _decide(step: steps.Decide, at: Cursor) -> None:
     at.context.write(step.into, at.fitted(step.into, decision.exact), "rule")
 
 
-async def _set(step: steps.Set, at: Cursor) -> None:
+def _set(step: steps.Set, at: Cursor) -> None:
     """Each value sees those before it, but none is written until all are known: a question enters the step again."""
     facts, values = at.context, {}
     for path, template in step.values.items():
@@ -65,7 +66,7 @@ async def _set(step: steps.Set, at: Cursor) -> None:
         at.context.write(path, value, "rule")
 
 
-async def _forget(step: steps.Forget, at: Cursor) -> None:
+def _forget(step: steps.Forget, at: Cursor) -> None:
     """An answer was written through to the task, so it is forgotten there too."""
     if step.field.partition(".")[0] in at.scene.plan.per:
         at.read((step.field,))
@@ -73,17 +74,17 @@ async def _forget(step: steps.Forget, at: Cursor) -> None:
     at.task.read -= {name for name in at.task.read if f"{name}.".startswith(f"{step.field}.")}
 
 
-async def _if(step: steps.If, at: Cursor) -> None:
+def _if(step: steps.If, at: Cursor) -> Pending:
     branch = at.frame.branch or ("then" if at.test(step.condition) else "else")
-    if block := step.then if branch == "then" else step.otherwise:
-        await at.enter(branch, block)
+    block = step.then if branch == "then" else step.otherwise
+    return at.enter(branch, block) if block else None
 
 
-async def _reroute(step: steps.Reroute, at: Cursor) -> None:
+def _reroute(step: steps.Reroute, at: Cursor) -> None:
     raise Rerouted
 
 
-async def _wait(step: steps.Wait, at: Cursor) -> None:
+def _wait(step: steps.Wait, at: Cursor) -> None:
     _sleep(at, None, step.seconds)
 
 
@@ -122,7 +123,7 @@ async def _search(step: steps.Search, at: Cursor) -> None:
             raise Ended(blocked(blocked_by, "what a search found"))
 
 
-async def _end(step: steps.End, at: Cursor) -> None:
+def _end(step: steps.End, at: Cursor) -> None:
     raise Ended(Ending(step.status))
 
 

@@ -20,7 +20,7 @@ _AT_ONCE = 256
 
 
 class Timers:
-    def __init__(self, store: Store, ruleset: str, wake: Callable[[str], asyncio.Task[Any]]) -> None:
+    def __init__(self, store: Store, ruleset: str, wake: Callable[[str], asyncio.Future[Any]]) -> None:
         self._store = store
         self._ruleset = ruleset
         self._wake = wake
@@ -70,7 +70,7 @@ class Timers:
         if len(due) >= _AT_ONCE:
             self._next_sweep = now + _POLL_SECONDS / 25
 
-    def _woken(self, session: str, visit: asyncio.Task[Any]) -> None:
+    def _woken(self, session: str, visit: asyncio.Future[Any]) -> None:
         if visit.cancelled() or visit.exception() is None:
             self._waking.discard(session)
         else:

@@ -47,9 +47,9 @@ class Live:
         return await self.agent.receive(message, on_text)
 
     def decide(self, table: str, facts: Mapping[str, Any], now: str | None = None, explain: bool = False) -> Decision:
-        with tracing.tracer.decide(table, alone=True) as traced:
-            decision = self.rules.decide(table, facts, now=now, explain=explain)
-            traced(decision)
+        decision = tracing.tracer.decide(
+            table, lambda: self.rules.decide(table, facts, now=now, explain=explain), alone=True
+        )
         if self._watch:
             self._watch(Decided("", table, decision))
         return decision

@@ -77,6 +77,9 @@ class PostgresStore:
         await lease.acquire(signal)
         return lease
 
+    def glance(self, session: str, message_id: str | None) -> None:
+        """Reading a session takes a round trip, and its place in line comes with that."""
+
     async def journal(self, session: str, after: int = 0) -> Sequence[Record]:
         query = "SELECT number, at, body, closes FROM journal WHERE session = %s AND number > %s ORDER BY number"
         return [as_record(row) for row in await self._database.rows(query, session, after)]

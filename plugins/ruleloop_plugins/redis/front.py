@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from ruleloop import Lease, Store
+from ruleloop import Lease, Store, TentativeLease
 from ruleloop_plugins.redis.counters import Counters
 from ruleloop_plugins.redis.erasures import Erasures
 
@@ -45,6 +45,10 @@ class RedisFront:
     async def acquire(self, session: str, signal: str | None = None) -> Lease:
         _session.set(session)
         return await self._store.acquire(session, signal)
+
+    def glance(self, session: str, message_id: str | None) -> TentativeLease | None:
+        _session.set(session)
+        return self._store.glance(session, message_id)
 
     async def get(self, key: str) -> bytes | None:
         if not (key.startswith(_ANSWERS) and (server := self._server_of(_session.get()))):

@@ -25,7 +25,7 @@ class Database:
     def __init__(self, path: str) -> None:
         self._path = path
         try:
-            self._db = sqlite3.connect(path, timeout=0, isolation_level=None)
+            self.connection = sqlite3.connect(path, timeout=0, isolation_level=None)
         except sqlite3.Error as error:
             raise self._failure(error) from error
         self._synced: bool | None = None
@@ -35,14 +35,14 @@ class Database:
     async def close(self) -> None:
         if self._flusher:
             await self._flusher
-        self._db.close()
+        self.connection.close()
 
     async def run(self, work: Work[T]) -> T:
         """Run `work` now, and again for as long as another process has the file locked."""
         give_up = None
         while True:
             try:
-                return work(self._db)
+                return work(self.connection)
             except sqlite3.Error as error:
                 give_up = give_up or time.monotonic() + BUSY_SECONDS
                 if not _is_busy(error) or time.monotonic() > give_up:
@@ -75,7 +75,7 @@ class Database:
         try:
             self._sync(True)
             await self.run(lambda db: db.execute("BEGIN IMMEDIATE" if writes else "BEGIN"))
-            with self._db as db:
+            with self.connection as db:
                 yield db
         except sqlite3.Error as error:
             raise self._failure(error) from error
@@ -113,11 +113,11 @@ class Database:
     def _sync(self, synced: bool) -> None:
         """An unsynced transaction still survives the process, and reaches the disk with the next synced one."""
         if synced != self._synced:
-            self._db.execute("PRAGMA synchronous = FULL" if synced else "PRAGMA synchronous = NORMAL")
+            self.connection.execute("PRAGMA synchronous = FULL" if synced else "PRAGMA synchronous = NORMAL")
             self._synced = synced
 
     def _transact(self, works: Sequence[Work[T]]) -> list[T]:
-        db = self._db
+        db = self.connection
         db.execute("BEGIN IMMEDIATE")
         try:
             results = [work(db) for work in works]

@@ -11,7 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from ruleloop import Belonging, Contents, Lease, Record, SessionSummary, StoreError
+from ruleloop import Belonging, Contents, Lease, Record, SessionSummary, StoreError, TentativeLease
 from ruleloop_plugins.sqlite import chains, moving, owners
 from ruleloop_plugins.sqlite.database import Database
 from ruleloop_plugins.sqlite.format import migrate, pending_migrations
@@ -68,6 +68,9 @@ class SqliteStore:
         lease = SqliteLease(self._line, session)
         await lease.acquire(signal)
         return lease
+
+    def glance(self, session: str, message_id: str | None) -> TentativeLease | None:
+        return SqliteLease(self._line, session).glance(message_id)
 
     async def journal(self, session: str, after: int = 0) -> Sequence[Record]:
         def read(db: sqlite3.Connection) -> list[Record]:

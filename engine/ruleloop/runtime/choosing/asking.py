@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from msgspec import Struct, convert, json, structs, to_builtins
+from msgspec import convert, json, structs, to_builtins
 
 from ruleloop.errors import RuleloopError
 from ruleloop.routers import RouteChoice, RouteRequest
@@ -19,19 +19,13 @@ from ruleloop.runtime.models.consulting import consult_for_json
 from ruleloop.runtime.models.prompts import gather, request_of
 from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.storing.codec import digest_value
+from ruleloop.runtime.storing.entries import Reply
 from ruleloop.runtime.telemetry.logs import warn
 from ruleloop.stores import Store
 from ruleloop.text import fold
 
 RULES = "rules"
 TRIP = Trip(threshold=3, within=120, cooldown=30)
-
-_PLAIN = RouteChoice("")
-
-
-class _Reply(Struct, frozen=True, omit_defaults=True):
-    choice: RouteChoice | None = None
-    failure: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,11 +39,12 @@ class Asking:
 
     async def answer(self, request: RouteRequest) -> RouteChoice | None:
         reply = await (self._cached(request) if self.link.cache else self._guarded(request))
-        if reply.failure:
-            self.context.scene.note(self.context.task, f"The router {self.name} is skipped: {reply.failure}")
-        return reply.choice
+        if isinstance(reply, str):
+            self.context.scene.note(self.context.task, f"The router {self.name} is skipped: {reply}")
+            return None
+        return reply
 
-    async def _cached(self, request: RouteRequest) -> _Reply:
+    async def _cached(self, request: RouteRequest) -> Reply:
         scene, keep = self.context.scene, self.link.cache or 0
         entry, now, user = self._entry(request), scene.opening.now, scene.state.session.user
 
@@ -64,9 +59,9 @@ class Asking:
         # Under other rules the fingerprint differs, and a replay asks again.
         if found := await scene.seam.read(f"{self.key} cache {self.link.fingerprint}", get):
             scene.note(self.context.task, f"The router {self.name} answers from its cache.")
-            return convert(found[0], _Reply)
+            return convert(found[0], RouteChoice) if found[0] else None
         reply = await self._guarded(request)
-        if not reply.failure:
+        if not isinstance(reply, str):
             await scene.seam.read(f"{self.key} kept", put)
         return reply
 
@@ -79,7 +74,7 @@ class Asking:
         refused = [name for name in link.buckets or rules.routes if not request.allows(name)]
         return "route:" + digest_value(rules.name, link.fingerprint, fold(request.text), refused, shown)
 
-    async def _guarded(self, request: RouteRequest) -> _Reply:
+    async def _guarded(self, request: RouteRequest) -> Reply:
         link, seam = self.link, self.context.scene.seam
         if link.model is None and link.local:
             return await self._ask(request)
@@ -91,11 +86,12 @@ class Asking:
             return circuit.is_open or (circuit.until is not None and not await circuit.claim_trial(self._seconds))
 
         if await seam.read(f"{self.key} breaker", is_resting):
-            return _Reply(failure="it has failed again and again, and its breaker is open.")
+            return "it has failed again and again, and its breaker is open."
         reply = await self._ask(request)
+        failed = isinstance(reply, str)
         if circuit and circuit.until is not None:
-            await (circuit.open() if reply.failure else circuit.close())
-        elif circuit and reply.failure:
+            await (circuit.open() if failed else circuit.close())
+        elif circuit and failed:
             await circuit.count()
         return reply
 
@@ -108,29 +104,26 @@ class Asking:
     def _seconds(self) -> float:
         return self.link.timeout or self.context.scene.rules.limits.step_timeout
 
-    async def _ask(self, request: RouteRequest) -> _Reply:
+    async def _ask(self, request: RouteRequest) -> Reply:
         if self.link.chats:
             # What is recorded is the model's own answer, so that a replay counts its tokens too.
-            return await self._attempt(replace(request, consult=self._consult))
+            return await self._attempt(structs.replace(request, consult=self._consult))
+        seam = self.context.scene.seam
+        await seam.before_waiting()
+        return await seam.suggest(self.key, self._attempt, request)
 
-        async def ask() -> Any:
-            if self.name == RULES:
-                return _recordable(_Reply(await self.link.route(request)))
-            return _recordable(await self._attempt(request))
-
-        return convert(await self.context.scene.seam.suggest(self.key, ask) or {}, _Reply)
-
-    async def _attempt(self, request: RouteRequest) -> _Reply:
+    async def _attempt(self, request: RouteRequest) -> Reply:
         try:
             async with asyncio.timeout(self._seconds):
                 choice = await self.link.route(request)
-            if choice:
-                choice = replace(choice, confidence=float(choice.confidence))
-            return convert(_recordable(_Reply(choice)), _Reply)
+            if not choice:
+                return None
+            # Whatever a plugin gives must be fit to record.
+            return convert(to_builtins(structs.replace(choice, confidence=float(choice.confidence))), RouteChoice)
         except Exception as error:
             cause = f"no answer in {self._seconds:g} s." if isinstance(error, TimeoutError) else cause_of(error)
             warn("router skipped", component="router", router=self.name, why=cause)
-            return _Reply(failure=cause)
+            return cause
 
     async def _consult(self, instructions: str, schema: Any) -> Any:
         assert self.link.model
@@ -143,14 +136,3 @@ class Asking:
 def cause_of(error: Exception) -> str:
     """Only ruleloop's own errors are quoted: any other might repeat the message, or a secret."""
     return str(error) if isinstance(error, RuleloopError) else f"it failed with {type(error).__name__}."
-
-
-def _recordable(reply: _Reply) -> dict[str, Any]:
-    """Less all that is as usual, since every turn's journal holds one."""
-    plain: dict[str, Any] = to_builtins(structs.replace(reply, choice=None))
-    if reply.choice:
-        choice = to_builtins(reply.choice)
-        plain["choice"] = {
-            key: value for key, value in choice.items() if key == "route" or value != getattr(_PLAIN, key)
-        }
-    return plain

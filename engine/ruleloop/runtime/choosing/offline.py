@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from ruleloop.routers import RouteChoice, Router, RouteRequest
 from ruleloop.ruleset.links import link_of, needs_network
 from ruleloop.ruleset.model import Model, Ruleset
@@ -19,7 +21,7 @@ class _StandIn:
 
     async def route(self, request: RouteRequest) -> RouteChoice | None:
         choice = await self.router.route(request)
-        return choice and replace(choice, why="; ".join(filter(None, (self.excuse, choice.why))))
+        return choice and structs.replace(choice, why="; ".join(filter(None, (self.excuse, choice.why))))
 
 
 def without_remote_encoders(rules: Ruleset) -> Ruleset:

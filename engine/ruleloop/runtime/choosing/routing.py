@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Collection
 from functools import cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from ruleloop.language import EvaluationError
 from ruleloop.routers import RouteChoice, RouteRequest
@@ -21,7 +22,7 @@ from ruleloop.runtime.telemetry.logs import warn
 Allows = Callable[[str], bool]
 
 
-class Suggestion(NamedTuple):
+class Suggestion(Struct, frozen=True):
     router: str
     choice: RouteChoice
 
@@ -43,9 +44,7 @@ def guard(context: Context, among: Collection[str] | None = None) -> Allows:
 
 
 async def choose_route(context: Context, text: str, key: str, among: Collection[str] | None = None) -> str | None:
-    with tracing.tracer.route() as traced:
-        found = await ask_routers(context, text, key, among)
-        traced(found)
+    found = await tracing.tracer.route(ask_routers(context, text, key, among))
     if found is None or found.choice.declined:
         return None
     if watch := context.scene.watch:
@@ -56,13 +55,15 @@ async def choose_route(context: Context, text: str, key: str, among: Collection[
 async def ask_routers(context: Context, text: str, key: str, among: Collection[str] | None = None) -> Suggestion | None:
     """The first route that a router is sure of, or else the last that one declined."""
     scene, allows, closest = context.scene, guard(context, among), None
-    for position, (name, router) in enumerate(scene.rules.routing.chain):
-        link = link_of(router)
+    for position, name, link in scene.plan.chain:
         if name != RULES and not _may_ask(context, link, text, among):
             continue
         request = RouteRequest(text, _of_buckets(link, allows) if link.buckets else allows)
-        choice = await Asking(context, name, link, f"route {key}.{position}").answer(request)
-        if choice is None or not request.allows(choice.route):
+        if name == RULES and not link.cache:  # It neither waits nor fails.
+            choice = await scene.seam.suggest(f"route {key}.{position}", link.router.route, request)
+        else:
+            choice = await Asking(context, name, link, f"route {key}.{position}").answer(request)
+        if not isinstance(choice, RouteChoice) or not request.allows(choice.route):
             continue
         members = link.buckets[choice.route] if link.buckets else (choice.route,)
         if members == (choice.route,):

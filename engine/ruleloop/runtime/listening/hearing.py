@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from msgspec import Raw
 
@@ -24,37 +25,46 @@ _WORD_CHARACTERS = 200
 _DAY = "#day "
 
 
-def hear(rules: Ruleset, state: State, text: str, now: datetime) -> Heard:
-    """`now` is in the user's zone. Masked values that it reads go into the state's vault."""
+def hear(rules: Ruleset, state: State, text: str, now: float, zone: ZoneInfo) -> Heard:
+    """Masked values that it reads go into the state's vault."""
     scan = rules.input_filters.scan(text)
     if scan.blocked_by:
         return Heard("", True, scan.tags, scan.blocked_by, language_of(text))
-    shown, found, reader = scan.text, {}, Reader(rules, now)
-    for name, field in plan_of(rules).extracted.items():
-        if values := reader.extract(field, scan.text if field.entity else text):
-            found[name] = tuple(map(encode, values))
-            if overlaps((name,), rules.masked):
-                state.vault.add(values)
-                shown = starred(shown, reader.spans(field, text))
-    question = task.question if (task := state.asking) else None
-    word = _word(rules, text) if question or state.session.offering else None
-    answer, interrupts = NULL, None
-    if task and question and (asked := rules.fields.get(question.field or "")):
-        answer = _answer(asked, question, found, scan.text, word, reader)
-        if (day := state.cell(task.key, _DAY + asked.name)) and day.value:
-            words, date = day.value
-            answer = encode(reader.on_day(words, date, scan.text) or decode(answer))
-        if overlaps((asked.name,), rules.masked):
-            if word == "cancel" or _calls_for_interrupt(rules, text):
-                answer = NULL  # Or else "human" would be starred wherever it is said from now on.
-            # Even an answer that does not fit is likely to be the secret, mistyped.
-            hide(rules, state.vault, asked.name, decode(answer))
-            interrupts, shown = shown, "*" * len(shown)
-    shown = state.vault.star(shown)
-    language = language_of(scan.text)
-    heard = Heard(normalize("NFC", shown), shown != text, scan.tags, None, language, word, found, answer)
-    heard.unstored = interrupts or heard.text
+    heard = Heard(scan.text, False, scan.tags, None, language_of(scan.text))
+    unstored = None
+    if plan_of(rules).extracted or state.tasks or state.session.offering:
+        unstored = _read(heard, rules, state, text, Reader(rules, datetime.fromtimestamp(now, zone)))
+    shown = state.vault.star(heard.text)
+    heard.text, heard.withheld = normalize("NFC", shown), shown != text
+    heard.unstored = unstored or heard.text
     return heard
+
+
+def _read(heard: Heard, rules: Ruleset, state: State, text: str, reader: Reader) -> str | None:
+    """Note the values in the text, and star those that are masked. Returns what it was, if it is starred whole."""
+    screened, found = heard.text, heard.found
+    for name, field in plan_of(rules).extracted.items():
+        if values := reader.extract(field, screened if field.entity else text):
+            found[name] = tuple(map(encode, values))
+            if rules.masked and overlaps((name,), rules.masked):
+                state.vault.add(values)
+                heard.text = starred(heard.text, reader.spans(field, text))
+    question = task.question if (task := state.asking) else None
+    word = heard.word = _word(rules, text) if question or state.session.offering else None
+    if not (task and question and (asked := rules.fields.get(question.field or ""))):
+        return None
+    heard.answer = _answer(asked, question, found, screened, word, reader)
+    if (day := state.cell(task.key, _DAY + asked.name)) and day.value:
+        words, date = day.value
+        heard.answer = encode(reader.on_day(words, date, screened) or decode(heard.answer))
+    if not overlaps((asked.name,), rules.masked):
+        return None
+    if word == "cancel" or _calls_for_interrupt(rules, text):
+        heard.answer = NULL  # Or else "human" would be starred wherever it is said from now on.
+    # Even an answer that does not fit is likely to be the secret, mistyped.
+    hide(rules, state.vault, asked.name, decode(heard.answer))
+    unstored, heard.text = heard.text, "*" * len(heard.text)
+    return unstored
 
 
 def keep_day(context: Context, name: str) -> bool:

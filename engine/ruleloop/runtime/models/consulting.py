@@ -47,18 +47,21 @@ async def consult(
         scene.note(context.task, "No model may be used here.")
         return None
 
-    async def fetch(outside: Outside, _: object) -> Any:
-        started, streams = time.monotonic(), speaks and not context.isolated and scene.stream
+    asked = scene.rules.models[model]
+
+    async def complete(outside: Outside) -> Answer:
+        streams = speaks and not context.isolated and scene.stream
         on_text = streams.following(in_order(scene.state.said), scene.state.vault) if streams else None
-        asked = scene.rules.models[model]
-        with tracing.tracer.chat(asked, prompt) as traced:
-            try:
-                got = await outside.chats.complete(asked, prompt, scene.rules.limits.step_timeout, on_text)
-                answer = _kept(scene, prompt, got, speaks)
-            except RuleloopError as error:
-                warn("model failed", component="model", session=scene.session, model=model)
-                answer = Answer(error=well_formed(str(error)))
-            traced(answer)
+        try:
+            got = await outside.chats.complete(asked, prompt, scene.rules.limits.step_timeout, on_text)
+            return _kept(scene, prompt, got, speaks)
+        except RuleloopError as error:
+            warn("model failed", component="model", session=scene.session, model=model)
+            return Answer(error=well_formed(str(error)))
+
+    async def fetch(outside: Outside, _: object) -> Any:
+        started = time.monotonic()
+        answer = await tracing.tracer.chat(asked, prompt, complete(outside))
         return to_builtins(structs.replace(answer, milliseconds=round((time.monotonic() - started) * 1000)))
 
     await scene.seam.before_waiting()

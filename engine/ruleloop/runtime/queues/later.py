@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from typing import Any
+
+from msgspec import structs
 
 from ruleloop.errors import MessageError, RuleloopError
 from ruleloop.language import ANY, Misfit, fit
@@ -29,8 +30,7 @@ _LATEST = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 _compiled: dict[str, tuple[str, Ruleset]] = {}
 
 
-@dataclass(frozen=True, slots=True)
-class Queued(Message):
+class Queued(Message, frozen=True):
     """A message that was sent `after` the record with that number.
 
     If the filters took anything from its text before it was stored, `tags` and `blocked_by` say what they found.
@@ -40,10 +40,10 @@ class Queued(Message):
     tags: tuple[str, ...] = ()
     blocked_by: str | None = None
     language: str | None = None
-    trace: Mapping[str, str] = field(default_factory=dict)
+    trace: Mapping[str, str] = {}
 
     def opening(self, rules: Ruleset, state: State) -> Opening:
-        opening = Message.opening(replace(self, text=None) if self.blocked_by else self, rules, state)
+        opening = Message.opening(structs.replace(self, text=None) if self.blocked_by else self, rules, state)
         if self.blocked_by:
             opening.heard = Heard("", True, tuple(self.tags), self.blocked_by, self.language)
         elif self.tags:
@@ -67,7 +67,7 @@ async def send_later(store: Store, ruleset_name: str, message: Mapping[str, Any]
             raise MessageError(f'Session "{session}" belongs to the ruleset "{known.ruleset}".')
         if known.user and known.user != checked.user and (checked.user or checked.event is None):
             raise MessageError(f'Session "{session}" belongs to another user.')
-    parts = {part.name: getattr(checked, part.name) for part in fields(Message)}
+    parts = structs.asdict(checked)
     # With an id, a job that is done again gets its first answer.
     parts |= {
         "id": checked.id or new_seed(),

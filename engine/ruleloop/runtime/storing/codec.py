@@ -14,15 +14,20 @@ from msgspec import DecodeError, Raw, json
 from ruleloop.language import MASK
 
 _encode = json.Encoder(decimal_format="number").encode
-_encode_sorted = json.Encoder(decimal_format="number", order="sorted").encode
+_encode_sorted = json.Encoder(decimal_format="number", order="sorted", enc_hook=dict).encode
 _decode = json.Decoder(float_hook=Decimal).decode
+_DIGEST_BYTES = 12
 _SCALARS = frozenset({str, int, bool, Decimal, float, type(None)})
 
 NULL = Raw(b"null")
 
 
 def encode(value: Any) -> Raw:
-    return Raw(_encode(value if type(value) in _SCALARS else _tagged(value)))
+    kind = type(value)
+    is_plain = kind in _SCALARS or (
+        kind is dict and "$" not in value and _SCALARS.issuperset(map(type, value.values()))
+    )
+    return Raw(_encode(value if is_plain else _tagged(value)))
 
 
 def decode(data: Raw | bytes) -> Any:
@@ -41,12 +46,12 @@ def decode_foreign(text: str) -> Any:
 
 
 def digest(text: str) -> str:
-    return blake2b(text.encode(), digest_size=12).hexdigest()
+    return blake2b(text.encode(), digest_size=_DIGEST_BYTES).hexdigest()
 
 
 def digest_value(*values: Any) -> str:
     """The same for equal values, whatever the order of their keys."""
-    return digest(_encode_sorted(_tagged(values)).decode())
+    return blake2b(_encode_sorted(values), digest_size=_DIGEST_BYTES).hexdigest()
 
 
 def _tagged(value: Any) -> Any:

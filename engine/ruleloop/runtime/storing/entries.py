@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from msgspec import DecodeError, Raw, Struct, field, json
 
 from ruleloop.errors import StoreError
+from ruleloop.routers import RouteChoice
 from ruleloop.ruleset.steps import Status
 from ruleloop.runtime.state import Image
 from ruleloop.runtime.storing.codec import NULL, decode
 from ruleloop.stores import Record
+
+T = TypeVar("T")
 
 FORMAT = 1
 
@@ -104,6 +107,9 @@ class Outcome(Struct, array_like=True, omit_defaults=True, dict=True, tag="got")
         return decode(self.json)
 
 
+Reply = RouteChoice | str | None
+"""What a router said: its choice, or why it was skipped."""
+
 Choice = tuple[str, str, str]
 """The id, the tool and the arguments of a call that a model wants."""
 
@@ -177,17 +183,31 @@ class _Versioned(Struct):
     v: int
 
 
+class _Snapshot(Struct):
+    state: Image
+
+
 _CURRENT = f'{{"v":{FORMAT},'
 _decode_commit = json.Decoder(Commit).decode
+_decode_snapshot = json.Decoder(_Snapshot).decode
 
 
 def read_commit(record: Record) -> Commit:
+    return _read(record, _decode_commit)
+
+
+def read_snapshot(record: Record) -> Image:
+    """All that the next turn needs of a closing record."""
+    return _read(record, _decode_snapshot).state
+
+
+def _read(record: Record, decode_body: Callable[[str], T]) -> T:
     try:
         if not record.body.startswith(_CURRENT) and (version := json.decode(record.body, type=_Versioned).v) > FORMAT:
             raise StoreError(
                 f"This session has format {version}, from a newer ruleloop. This one reads up to format {FORMAT}: "
                 "upgrade ruleloop to open it."
             )
-        return _decode_commit(record.body)
+        return decode_body(record.body)
     except DecodeError as error:
         raise StoreError(f"Record {record.number} of this session is damaged: {error}.") from error

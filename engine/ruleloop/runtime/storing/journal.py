@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Iterable
+from contextlib import asynccontextmanager, nullcontext
 from math import inf
 from typing import Any
 
@@ -23,15 +23,15 @@ from ruleloop.runtime.storing.entries import (
     Intent,
     Opening,
     Outcome,
-    Turn,
     read_commit,
+    read_snapshot,
     resolved,
     result_reference,
 )
 from ruleloop.runtime.tools.outcomes import UNKNOWN
-from ruleloop.stores import Belonging, Lease, Record, SessionSummary
+from ruleloop.stores import Belonging, Lease, Record, SessionSummary, TentativeLease
 
-_RETRY_PAUSES = (0.02, 0.2)
+_RETRY_PAUSES = (0.02, 0.2, None)
 _SHORT_RESULT_BYTES = 24
 # The sender's own retry gets this long to finish an interrupted turn, before any running Agent does.
 _ORPHAN_SECONDS = 10.0
@@ -40,67 +40,77 @@ _encode = json.Encoder().encode
 
 
 class Journal:
-    """`opening` is set while a turn is under way, so a journal that loads with one was interrupted."""
+    """`opening` is set while a turn is under way, so a journal that loads with one was interrupted.
+
+    A `tentative` lease must be secured before the turn leaves any mark outside, unless that is a commit.
+    """
 
     def __init__(self, lease: Lease, session: str, ruleset: str, records: Iterable[Record], vault: Vault) -> None:
         self.lease = lease
+        self.tentative: TentativeLease | None = None
         self.session = session
-        self.state = State(vault)
+        self.state = state = State(vault)
         self.number = 0
         self.opening: Opening | None = None
-        self.last_turn: Turn | None = None
         self.open_calls: dict[str, Intent] = {}
         self.owes_result = False
         self.belongings: list[Belonging] = []
         self._ruleset = ruleset
         self._opening_written = False
         self._entries: list[Entry] = []
-        self._results: dict[bytes, Raw] = {}
-        self._calls = 0
-        self._lock = asyncio.Lock()
+        self._references: dict[bytes, Raw] = {}
+        self._returned: list[Raw] = []
+        self._lock: asyncio.Lock | None = None
         self._holder: asyncio.Task[Any] | None = None
         self._failure: StoreError | None = None
-        self._load(records)
-
-    def _load(self, records: Iterable[Record]) -> None:
-        results = []
-        for record in records:
-            commit = read_commit(self.state.vault.reveal(record))
+        for record in map(vault.reveal, records) if vault else records:
             self.number = record.number
-            if commit.closing:
-                self.last_turn = commit.closing.turn
-            else:
-                self.opening, self._opening_written = commit.opening or self.opening, True
-                for entry in commit.entries:
-                    if isinstance(entry, Intent) and entry.task:
-                        self.open_calls[entry.key] = entry
-                    elif isinstance(entry, Outcome):
-                        self.open_calls.pop(entry.key, None)
-                        results.append(entry.json)
-                for cells in commit.state.scopes.values():
-                    for cell in cells.values():
-                        cell.json = resolved(cell.json, results)
-            self.state.apply(commit.state)
-        self._calls = len(results)
+            state.apply(read_snapshot(record) if record.closes else self._resume(read_commit(record)))
+
+    def _resume(self, commit: Commit) -> Image:
+        """Take in a commit of an interrupted turn, and return its delta."""
+        self.opening, self._opening_written = commit.opening or self.opening, True
+        for entry in commit.entries:
+            if isinstance(entry, Intent) and entry.task:
+                self.open_calls[entry.key] = entry
+            elif isinstance(entry, Outcome):
+                self.open_calls.pop(entry.key, None)
+                self._returned.append(entry.json)
+        for cells in commit.state.scopes.values():
+            for cell in cells.values():
+                cell.json = resolved(cell.json, self._returned)
+        return commit.state
+
+    async def secure(self) -> None:
+        if lease := self.tentative:
+            self.tentative = None
+            await lease.secure()
+
+    def share(self) -> None:
+        """From now on, parallel items may ask to commit at the same time."""
+        self._lock = self._lock or asyncio.Lock()
 
     def add(self, entry: Entry) -> None:
         self._entries.append(entry)
         if type(entry) is Outcome:
             if len(entry.json) > _SHORT_RESULT_BYTES:
-                self._results[bytes(entry.json)] = result_reference(self._calls)
-            self._calls += 1
-        elif type(entry) is Change and self._results:
+                self._references[bytes(entry.json)] = result_reference(len(self._returned))
+            self._returned.append(entry.json)
+        elif type(entry) is Change and self._references:
             entry.new, entry.old = self._shortened(entry.new), self._shortened(entry.old)
 
-    async def commit(self) -> None:
+    def commit(self) -> Awaitable[None]:
         """Put all that was added on disk, with what has changed in the state."""
-        async with self._lock:
+        return self._commit_in_turn(self._lock) if self._lock else self._commit()
+
+    async def _commit_in_turn(self, lock: asyncio.Lock) -> None:
+        async with lock:
             await self._commit()
 
     @asynccontextmanager
     async def held(self) -> AsyncIterator[None]:
         """Commit the results that are owed, and let no parallel item commit until the block ends."""
-        async with self._lock:
+        async with self._lock or nullcontext():
             if self.owes_result or self._failure:
                 await self._commit()
             self._holder = asyncio.current_task()
@@ -119,30 +129,28 @@ class Journal:
             now, user = time.time(), self.state.session.user
             due = now + _ORPHAN_SECONDS
             summary = SessionSummary(self.session, self._ruleset, user, None, "running", None, now, due, inf)
-        await self._write(self._record(self._referring_to_results(self.state.delta()), None), summary)
+        await self.write(self._record(self._referring_to_results(self.state.delta()), None), summary)
 
     async def commit_results(self) -> None:
         """A side effect's result waits to share the next commit, but only until the task is about to wait."""
         if self.owes_result and (self._holder is None or self._holder is not asyncio.current_task()):
             await self.commit()
 
-    async def close(self, closing: Closing, due: float | None, lapses: float, *, release: bool) -> Record:
-        """End the turn with a snapshot. What is still open in the session outranks how this one turn ended."""
-        assert self.opening
-        session, tasks, turn = self.state.session, self.state.tasks.values(), closing.turn
+    def closing(self, closing: Closing, due: float | None, idle: float) -> tuple[Record, SessionSummary]:
+        """A snapshot to end the turn with. What is still open in the session outranks how this one turn ended."""
+        session, tasks, turn = self.state.session, self.state.tasks, closing.turn
         record = self._record(self.state.snapshot(), closing)
-        status, reason = turn.status, turn.reason
+        status, reason, needed = turn.status, turn.reason, 0.0
         if session.unsettled:
-            status, reason = "escalated", UNKNOWN
-        elif tasks and status in ("resolved", "cancelled"):
-            status, reason = "waiting", None
-        only_asks = all(task.status == "asking" and not task.paused for task in tasks)
-        needed = (lapses if tasks else 0.0) if only_asks and not session.unsettled else inf
-        summary = SessionSummary(
+            status, reason, needed = "escalated", UNKNOWN, inf
+        elif tasks:
+            if status in ("resolved", "cancelled"):
+                status, reason = "waiting", None
+            only_asks = all(task.status == "asking" and not task.paused for task in tasks.values())
+            needed = record.at + idle if only_asks else inf
+        return record, SessionSummary(
             self.session, self._ruleset, session.user, turn.route, status, reason, record.at, due, needed
         )
-        await self._write(record, summary, self.opening.id, release)
-        return record
 
     def _record(self, image: Image, closing: Closing | None) -> Record:
         commit = Commit(FORMAT, image, None if self._opening_written else self.opening, self._entries, closing)
@@ -154,20 +162,20 @@ class Journal:
         return Record(self.number, time.time(), _encode(commit).decode(), closing is not None)
 
     def _referring_to_results(self, delta: Image) -> Image:
-        if self._results:
+        if self._references:
             for cells in delta.scopes.values():
                 for name, cell in cells.items():
                     cells[name] = Cell(self._shortened(cell.json), cell.source, cell.parts)
         return delta
 
     def _shortened(self, value: Raw) -> Raw:
-        return self._results.get(bytes(value), value)
+        return self._references.get(bytes(value), value)
 
-    async def _write(
+    async def write(
         self, record: Record, summary: SessionSummary | None, answers: str | None = None, release: bool = False
     ) -> None:
         belongings, self.belongings = self.belongings, []
-        for pause in (*_RETRY_PAUSES, None):
+        for pause in _RETRY_PAUSES:
             try:
                 await self.lease.commit(record, summary, answers=answers, release=release, belongings=belongings)
                 return

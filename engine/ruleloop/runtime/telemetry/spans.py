@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -20,7 +20,7 @@ from ruleloop.runtime.choosing.routing import Suggestion
 from ruleloop.runtime.privacy.veils import Veil
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.storing.entries import Answer, Outcome, Turn
-from ruleloop.runtime.telemetry.tracing import Span, Tracer
+from ruleloop.runtime.telemetry.tracing import Tracer
 from ruleloop.runtime.tools.runner import Request
 
 T = TypeVar("T")
@@ -39,8 +39,7 @@ class Spans(Tracer):
         self._tracer = trace.get_tracer("ruleloop")
         self._shows_content = os.environ.get(_CONTENT_VARIABLE, "").lower() in ("true", "span_only", "span_and_event")
 
-    @contextmanager
-    def turn(self, scene: Scene) -> Iterator[Callable[[Turn], None]]:
+    async def turn(self, scene: Scene, work: Awaitable[Turn]) -> Turn:
         def ended(turn: Turn) -> Attributes:
             return {
                 "ruleloop.task": turn.task,
@@ -63,12 +62,11 @@ class Spans(Tracer):
         }
         token = _live_scene.set(scene)
         try:
-            with self._span(f"invoke_agent {scene.rules.name}", known, ended) as end:
-                yield end
+            return await self._around(work, f"invoke_agent {scene.rules.name}", known, ended)
         finally:
             _live_scene.reset(token)
 
-    def route(self) -> Span[Suggestion | None]:
+    def route(self, work: Awaitable[Suggestion | None]) -> Awaitable[Suggestion | None]:
         def ended(found: Suggestion | None) -> Attributes:
             if found is None or found.choice.declined:
                 return {}
@@ -78,9 +76,9 @@ class Spans(Tracer):
                 "ruleloop.confidence": found.choice.confidence,
             }
 
-        return self._span("route", {}, ended) if _live_scene.get() else super().route()
+        return self._around(work, "route", {}, ended) if _live_scene.get() else work
 
-    def decide(self, table: str, *, alone: bool = False) -> Span[Decision]:
+    def decide(self, table: str, work: Callable[[], Decision], *, alone: bool = False) -> Decision:
         def ended(decision: Decision) -> Attributes:
             return {
                 "ruleloop.status": decision.status,
@@ -90,10 +88,11 @@ class Spans(Tracer):
             }
 
         if not (alone or _live_scene.get()):
-            return super().decide(table)
-        return self._span(f"decide {table}", {"ruleloop.table": table}, ended)
+            return work()
+        with self._span(f"decide {table}", {"ruleloop.table": table}, ended) as end:
+            return end(work())
 
-    def call(self, request: Request) -> Span[Outcome]:
+    def call(self, request: Request, work: Awaitable[Outcome]) -> Awaitable[Outcome]:
         def ended(outcome: Outcome) -> Attributes:
             return {
                 "ruleloop.attempts": outcome.attempts,
@@ -111,9 +110,9 @@ class Spans(Tracer):
         if self._shows_content and (scene := _live_scene.get()):
             shown = Veil(scene.rules, (scene.state.vault,)).arguments(request.tool.name, request.arguments.ours)
             known["gen_ai.tool.call.arguments"] = json.encode(to_plain(shown)).decode()
-        return self._span(f"execute_tool {request.tool.name}", known, ended)
+        return self._around(work, f"execute_tool {request.tool.name}", known, ended)
 
-    def chat(self, model: Model, prompt: Prompt) -> Span[Answer]:
+    def chat(self, model: Model, prompt: Prompt, work: Awaitable[Answer]) -> Awaitable[Answer]:
         def ended(answer: Answer) -> Attributes:
             if answer.error:
                 return {"error.type": "no_answer"}
@@ -131,7 +130,7 @@ class Spans(Tracer):
             "gen_ai.output.type": "json" if prompt.schema else None,
             "gen_ai.conversation.id": scene and scene.session,
         }
-        return self._span(f"chat {model.model}", known, ended, trace.SpanKind.CLIENT)
+        return self._around(work, f"chat {model.model}", known, ended, trace.SpanKind.CLIENT)
 
     @contextmanager
     def continuing(self, headers: Mapping[str, str]) -> Iterator[None]:
@@ -146,6 +145,17 @@ class Spans(Tracer):
         _w3c.inject(headers)
         return headers
 
+    async def _around(
+        self,
+        work: Awaitable[T],
+        name: str,
+        known: Attributes,
+        ended: Callable[[T], Attributes],
+        kind: trace.SpanKind = trace.SpanKind.INTERNAL,
+    ) -> T:
+        with self._span(name, known, ended, kind) as end:
+            return end(await work)
+
     @contextmanager
     def _span(
         self,
@@ -153,7 +163,7 @@ class Spans(Tracer):
         known: Attributes,
         ended: Callable[[T], Attributes],
         kind: trace.SpanKind = trace.SpanKind.INTERNAL,
-    ) -> Iterator[Callable[[T], None]]:
+    ) -> Iterator[Callable[[T], T]]:
         """Of an exception it keeps only the type, since its words may be a user's."""
         with self._tracer.start_as_current_span(
             name, kind=kind, attributes=_given(known), record_exception=False, set_status_on_exception=False
@@ -164,8 +174,12 @@ class Spans(Tracer):
                 if attributes.get("error.type"):
                     span.set_status(trace.StatusCode.ERROR)
 
+            def end(result: T) -> T:
+                note(ended(result))
+                return result
+
             try:
-                yield lambda result: note(ended(result))
+                yield end
             except Exception as error:
                 note({"error.type": type(error).__name__})
                 raise

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from ruleloop.extras import needs_extra
 
@@ -19,37 +19,31 @@ if TYPE_CHECKING:
     from ruleloop.runtime.storing.entries import Answer, Outcome, Turn
     from ruleloop.runtime.tools.runner import Request
 
-T = TypeVar("T")
-
-Span = AbstractContextManager[Callable[[T], None]]
-"""Entered, it gives the function that is told how the work ended."""
-
-_NO_SPAN: Span[Any] = nullcontext(lambda _: None)
 _EXPORT_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_TRACES_EXPORTER")
 
 
 class Tracer:
-    """This one records nothing."""
+    """Each method puts some `work` in a span. This one records nothing."""
 
-    def turn(self, scene: Scene) -> Span[Turn]:
-        return _NO_SPAN
+    def turn(self, scene: Scene, work: Awaitable[Turn]) -> Awaitable[Turn]:
+        return work
 
-    def route(self) -> Span[Suggestion | None]:
-        return _NO_SPAN
+    def route(self, work: Awaitable[Suggestion | None]) -> Awaitable[Suggestion | None]:
+        return work
 
-    def decide(self, table: str, *, alone: bool = False) -> Span[Decision]:
+    def decide(self, table: str, work: Callable[[], Decision], *, alone: bool = False) -> Decision:
         """Outside a live turn, only a decision that is made `alone` has a span: any other is a replay's."""
-        return _NO_SPAN
+        return work()
 
-    def call(self, request: Request) -> Span[Outcome]:
-        return _NO_SPAN
+    def call(self, request: Request, work: Awaitable[Outcome]) -> Awaitable[Outcome]:
+        return work
 
-    def chat(self, model: Model, prompt: Prompt) -> Span[Answer]:
-        return _NO_SPAN
+    def chat(self, model: Model, prompt: Prompt, work: Awaitable[Answer]) -> Awaitable[Answer]:
+        return work
 
     def continuing(self, headers: Mapping[str, str]) -> AbstractContextManager[object]:
         """Spans within belong to the trace that these name, or else start their own."""
-        return _NO_SPAN
+        return nullcontext()
 
     def headers(self) -> dict[str, str]:
         return {}
