@@ -15,6 +15,8 @@ from decimal import Decimal
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
+from msgspec import Struct
+
 from ruleloop.errors import RuleloopError
 from ruleloop.language.moments import duration_text, iso_duration, moment_text
 from ruleloop.unicode import normalize
@@ -76,9 +78,7 @@ def _no_source(_path: str) -> None:
     return None
 
 
-# Not frozen, since that would triple the cost of making one for each decision.
-@dataclass(slots=True)
-class Env:
+class Env(Struct, frozen=True):
     """What a condition reads besides the facts. `source` tells who set the field with a dotted name.
 
     What is read from a `masked` name is hidden in explanations and in all that is said, and whole everywhere else.

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from math import isfinite
 from typing import TYPE_CHECKING, Any, TypeVar
 from zoneinfo import ZoneInfo
+
+from msgspec import Struct
 
 from ruleloop.diagnostics import Problem, ProblemError, did_you_mean
 from ruleloop.errors import RuleloopError
@@ -31,8 +32,7 @@ class ContractError(RuleloopError):
     """A call's arguments, or its result, do not fit the tool's contract."""
 
 
-@dataclass(slots=True)
-class Arguments:
+class Arguments(Struct, frozen=True):
     """`ours` holds engine values under our names. `theirs` is the JSON that the action gets.
 
     A number in `theirs` stays a Decimal only if a float would lose some of its digits.

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
+
+from msgspec import structs
 
 from ruleloop.errors import MessageError
 from ruleloop.language import DATETIME, Env, Misfit, fit
@@ -32,7 +33,7 @@ def desk_for(table: Table, reader: FactReader, masked: frozenset[str] = frozense
         env = timeless if timeless and now is None else Env(_moment(now, zone), zone, partial(reader.source, raw))
         try:
             if explain:
-                return table.decide(read(raw, zone), replace(env, masked=masked), explain)
+                return table.decide(read(raw, zone), structs.replace(env, masked=masked), explain)
             matches = glance(skim(raw, zone), env)
             if matches is None:
                 return table.search(read(raw, zone), env)

@@ -16,7 +16,7 @@ from ruleloop.runtime.listening.hearing import drop_day, keep_day
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import say_phrase
 from ruleloop.runtime.state import SESSION_SCOPE, Cell, Task
-from ruleloop.runtime.storing.codec import decode, encode
+from ruleloop.runtime.storing.codec import NULL, decode, encode
 from ruleloop.runtime.storing.entries import Change
 from ruleloop.runtime.tasks import finish, new_task, report, waiting
 
@@ -52,7 +52,8 @@ async def receive_text(scene: Scene) -> None:
 def begin_task(scene: Scene, route: str | None) -> Task:
     task = new_task(scene, scene.opening.heard.text, route)
     scene.progress.subject = task.id
-    _take_values(Context(scene, task))
+    if scene.opening.fields is not NULL or scene.opening.heard.found:
+        _take_values(Context(scene, task))
     return task
 
 

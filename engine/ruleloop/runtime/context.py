@@ -26,12 +26,16 @@ ROUTE = "#route"
 FAILURE = "#failure"
 FRESH_FAILURE = "#fresh"
 
+_RESERVED = frozenset({"message", "task"})
+
 TRUST = ("model", "memory", "document", "user", "rule", "tool", "caller", "config")
 SPEAKERS = ("model", "user")
 
 
 class Context(Mapping[str, Any]):
     """An `isolated` context belongs to a parallel item: whatever it writes stays in its own scope."""
+
+    __slots__ = ("_over", "isolated", "now", "scene", "scopes", "task")
 
     def __init__(self, scene: Scene, task: Task, scopes: tuple[str, ...] = (), *, isolated: bool = False) -> None:
         self.scene = scene
@@ -43,7 +47,8 @@ class Context(Mapping[str, Any]):
 
     @property
     def env(self) -> Env:
-        return Env(self.now, self.scene.zone, self.source, self.scene.rules.masked)
+        scene = self.scene
+        return Env(self.now, scene.zone, self.source, scene.rules.masked)
 
     def within(self, scope: str, *, isolated: bool = False) -> Context:
         return Context(self.scene, self.task, (scope, *self.scopes), isolated=isolated or self.isolated)
@@ -62,10 +67,8 @@ class Context(Mapping[str, Any]):
     def get(self, name: str, default: Any = None) -> Any:
         if name in self._over:
             return self._over[name]
-        if name == "message":
-            return self.scene.message
-        if name == "task":
-            return self._task()
+        if name in _RESERVED:
+            return self.scene.message if name == "message" else self._task()
         return self.scene.rules.facts.complete(name, self.cell(name).value)
 
     def __getitem__(self, name: str) -> Any:
@@ -78,13 +81,14 @@ class Context(Mapping[str, Any]):
         return len(self.scene.rules.types)
 
     def cell(self, name: str) -> Cell:
-        if name not in self.scene.plan.remembered:
-            return self._in_scopes(name) or EMPTY
+        scene = self.scene
+        if name not in scene.plan.remembered:
+            return scene.state.find(self.scopes, name) or EMPTY
         per = self.per(name)
-        if held := self._in_scopes(slot(name, per or NULL)):
+        if held := scene.state.find(self.scopes, slot(name, per or NULL)):
             return held
         # A value that came before its `per` was known waits under the plain name.
-        if (waiting := self._in_scopes(name)) and waiting.value is not None:
+        if (waiting := scene.state.find(self.scopes, name)) and waiting.value is not None:
             return waiting
         return EMPTY if per is None else recall(self.scene, name, per)
 
@@ -96,23 +100,15 @@ class Context(Mapping[str, Any]):
         value = self.at(path)
         return None if value is None else encode(Decimal(to_text(value)) if type(value) is Decimal else value)
 
-    def _in_scopes(self, name: str) -> Cell | None:
-        scopes = self.scene.state.scopes
-        for scope in self.scopes:
-            cells = scopes.get(scope)
-            if cells and name in cells:
-                return cells[name]
-        return None
-
     def at(self, path: str) -> Any:
-        name, *keys = path.split(".")
-        return dig(self.get(name), keys)
+        name, _, inner = path.partition(".")
+        return dig(self.get(name), inner.split(".")) if inner else self.get(name)
 
     def setter(self, path: str) -> str | None:
         """Who set a field. A default is set by nobody."""
         name, _, inner = path.partition(".")
         cell = self.cell(name)
-        if dig(cell.value, inner.split(".") if inner else []) is None:
+        if (dig(cell.value, inner.split(".")) if inner else cell.value) is None:
             return None
         while cell.parts and inner:
             if inner in cell.parts:
@@ -129,7 +125,8 @@ class Context(Mapping[str, Any]):
         if not self.isolated and (name in plan.homes or name in plan.remembered):
             self.write_through(path, value, source)
         else:
-            self.scene.state.put(self.scopes[0], *self._changed(path, value, source))
+            key, cell = self._changed(path, value, source)
+            self.scene.state.put(self.scopes[0], key, cell)
 
     def bind(self, path: str, value: Any) -> None:
         """Give a loop its item, or a sub-task its argument."""
@@ -145,9 +142,10 @@ class Context(Mapping[str, Any]):
                 scene.state.put(home, name, EMPTY)
             is_settled = self._remember(path, value, source, cell)
             self.task.offered = self.task.offered | {key} if is_settled else self.task.offered - {key}
+        scopes = scene.state.scopes
         for scope in self.scopes:
             # A remembered field's cell in the turn's scope is what memory holds, which only `remember` may change.
-            if scope == home or (scope != TURN_SCOPE and scene.state.cell(scope, key)):
+            if scope == home or (scope in scopes and scope != TURN_SCOPE and key in scopes[scope]):
                 scene.state.put(scope, key, cell)
 
     def _remember(self, path: str, value: Any, source: str, cell: Cell) -> bool:
@@ -162,9 +160,8 @@ class Context(Mapping[str, Any]):
 
     def hide_computed(self, template: Template) -> None:
         """Mask what a template works out from masked fields, though no field will hold it."""
-        masked = self.scene.rules.masked
-        for expression in template.expressions if masked else ():
-            if overlaps(expression.reads, masked):
+        for expression in template.expressions:
+            if overlaps(expression.reads, self.scene.rules.masked):
                 value = expression.evaluate(self, self.env)
                 if not any(value == self.at(path) for path in expression.reads):
                     self.scene.state.vault.add(value)
@@ -173,8 +170,8 @@ class Context(Mapping[str, Any]):
         """The name and the cell that a write gives."""
         scene, task = self.scene, self.task
         name, _, inner = path.partition(".")
-        old = self.cell(name)
-        if scene.rules.masked:
+        old, masked = self.cell(name), scene.rules.masked
+        if masked:
             scene.hide(path, value)
         if scene.watch and value != (shown := self.at(path)):
             scene.watch(Wrote(task.id, path, shown, value, source))
@@ -190,8 +187,8 @@ class Context(Mapping[str, Any]):
         if name in scene.plan.remembered:
             name = slot(name, self.per(name) or NULL)
         if audited and before != after:
-            if scene.rules.masked:
-                before, after = (encode(by_name(scene.rules.masked, path, decode(each))) for each in (before, after))
+            if masked:
+                before, after = _by_name(masked, path, before), _by_name(masked, path, after)
             scene.seam.audit(Change(f"{name}.{inner}" if inner else name, source, after, before))
         if task.unclear and value is not None:
             task.unclear -= {path}
@@ -211,20 +208,22 @@ class Context(Mapping[str, Any]):
         signature: str = cell.value
         return signature
 
-    def cells(self) -> dict[str, Cell]:
-        """The fields that are set."""
-        visible: dict[str, Cell] = {}
-        for scope in reversed(self.scopes):
-            visible.update(self.scene.state.scopes.get(scope, ()))
-        return {name: cell for name, cell in visible.items() if name[0] != "#" and cell.json != EMPTY.json}
-
     def fields(self) -> dict[str, tuple[Any, str]]:
         """Every field that has a value, with its source."""
-        names = (name for name in self if name not in ("message", "task"))
+        names = (name for name in self if name not in _RESERVED)
         return {name: (self[name], source) for name in names if (source := self.source(name))}
 
     def fingerprint(self) -> int:
-        return sum(crc32(cell.json, crc32(name.encode())) for name, cell in self.cells().items())
+        """Changes when any field that is set does."""
+        scopes, total = self.scene.state.scopes, 0
+        visible: dict[str, Cell] = {}
+        for scope in reversed(self.scopes):
+            if scope in scopes:
+                visible |= scopes[scope]
+        for name, cell in visible.items():
+            if name[0] != "#" and cell.json != NULL:
+                total += crc32(cell.json, crc32(name.encode()))
+        return total
 
     def _task(self) -> dict[str, Any]:
         task = self.task
@@ -232,6 +231,10 @@ class Context(Mapping[str, Any]):
         root = self.scene.state.frames.get(root_frame(task))
         step = root.steps + 1 if root else 0
         return {"text": self.cell(TEXT).value, "step": step, "route": task.route, "reason": reason, "error": error}
+
+
+def _by_name(masked: frozenset[str], path: str, data: Raw) -> Raw:
+    return encode(by_name(masked, path, decode(data)))
 
 
 def only_said(cell: Cell) -> str | None:

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from ruleloop.language import EvaluationError, Expression, Misfit, Template, Unknown, to_text
 from ruleloop.ruleset.model import Field
 from ruleloop.ruleset.steps import Block, Step, Wording
-from ruleloop.runtime.context import ROUTE, Context, root_frame
+from ruleloop.runtime.context import ROUTE, Context
 from ruleloop.runtime.endings import Failure, Suspended, escalation
 from ruleloop.runtime.events import Reached, Tested
 from ruleloop.runtime.speech import Lane, say
@@ -26,7 +26,7 @@ CANDIDATES = "#candidates"
 
 _PATH_CHARACTERS = 64
 
-Pending = Awaitable[None] | None
+Pending = Awaitable[object] | None
 """What is left of a step, unless it was over without waiting."""
 
 Handlers = Mapping[type[Step], Callable[[Any, "Cursor"], Pending]]
@@ -40,44 +40,39 @@ class Cursor:
         *("id", "depth", "frame", "root", "_stack", "_path", "_asking"),
     )  # fmt: skip
 
-    def __init__(self, context: Context, handlers: Handlers, route: str, parent: Cursor | None = None) -> None:
+    def __init__(self, context: Context, handlers: Handlers, route: str, stack: str, depth: int, path: str) -> None:
         self.scene, self.task, self.context = context.scene, context.task, context
         self.handlers = handlers
         self.route = route
+        self.depth = depth
+        self.id = f"{stack}{depth}"
+        frames = self.scene.state.frames
+        if self.id not in frames:
+            frames[self.id] = Frame()
+        self.root = self.frame = frames[self.id]
+        self.lane: Lane = ()
+        self.callers: Mapping[str, Streak | None] = {}
+        self._stack = stack
+        self._path = path
         self._asking: tuple[str, ...] = ()
-        self.root: Frame
-        self.lane: Lane = parent.lane if parent else ()
-        self.callers: Mapping[str, Streak | None] = parent.callers if parent else {}
-        self.depth: int = parent.depth + 1 if parent else 0
-        self._stack: str = parent._stack if parent else f"{self.task.key}:"
-        self._path: str = parent.position if parent else f"{self.task.id}.{self.task.starts}"
-        if len(self._path) > _PATH_CHARACTERS:
-            self._path = digest(self._path)
 
     @classmethod
     def at_root(cls, context: Context, handlers: Handlers, route: str) -> Cursor:
-        cursor = cls(context, handlers, route)
-        cursor._open(root_frame(context.task))
-        cursor.root = cursor.frame
-        return cursor
+        task = context.task
+        return cls(context, handlers, route, f"{task.key}:", 0, f"{task.id}.{task.starts}")
 
     def child(self, *, route: str | None = None, item: int | None = None) -> Cursor:
         """A cursor for a block in the current step. A sub-task's `route` or a parallel `item` gets its own scope."""
-        child = Cursor(self.context, self.handlers, route or self.route, self)
-        child.root = self.root
+        stack, path, lane = self._stack, self.position, self.lane
+        if len(path) > _PATH_CHARACTERS:
+            path = digest(path)
         if item is not None:
-            child.lane = (*self.lane, (child._path, item))
-            child._stack = f"{self.id}/{item}:"
-            child._path += f"/{item}"
-        child._open(f"{child._stack}{child.depth}")
+            stack, path, lane = f"{self.id}/{item}:", f"{path}/{item}", (*lane, (path, item))
+        child = Cursor(self.context, self.handlers, route or self.route, stack, self.depth + 1, path)
+        child.root, child.lane, child.callers = self.root, lane, self.callers
         if route or item is not None:
             child.context = self.context.within(child.id, isolated=item is not None)
         return child
-
-    def _open(self, frame_id: str) -> None:
-        frames = self.scene.state.frames
-        self.id = frame_id
-        self.frame: Frame = frames.get(frame_id) or frames.setdefault(frame_id, Frame())
 
     def __enter__(self) -> Cursor:
         return self
@@ -112,10 +107,10 @@ class Cursor:
             self.root.steps += 1
 
     def run_route(self) -> Coroutine[None, None, None]:
-        state = self.scene.state
-        if state.cell(self.id, ROUTE) is None:
-            state.put(self.id, ROUTE, self.scene.plan.outline(self.route))
-        return self.run(self.scene.rules.routes[self.route].do)
+        scene = self.scene
+        if scene.state.cell(self.id, ROUTE) is None:
+            scene.state.put(self.id, ROUTE, scene.plan.outline(self.route))
+        return self.run(scene.rules.routes[self.route].do)
 
     async def enter(self, branch: str, block: Block) -> None:
         self.frame.branch = branch
@@ -148,7 +143,7 @@ class Cursor:
         say(self.context, self.text(wording, facts), self.lane)
 
     def _evaluate(self, formula: Template | Expression, facts: Context) -> Any:
-        if self.scene.plan.watches_reads:
+        if self.scene.plan.watches_reads and formula.reads:
             self.read(formula.reads)
         try:
             value = formula.evaluate(facts, facts.env)

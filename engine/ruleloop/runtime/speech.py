@@ -60,6 +60,8 @@ def say_refusal(context: Context, filter_name: str | None) -> None:
 
 def in_order(said: list[Said]) -> list[str]:
     """The replies of parallel items come in the order of their list, however they were timed."""
+    if len(said) == 1:
+        return [said[0].text]
     first_seen: dict[str, int] = {}
 
     def position(numbered: tuple[int, Said]) -> list[int]:

@@ -28,7 +28,7 @@ class Cell(Struct, array_like=True, omit_defaults=True, dict=True):
     @classmethod
     def of(cls, value: Any, source: str = "rule", parts: dict[str, str] | None = None) -> Cell:
         cell = cls(encode(value), source, parts)
-        cell.__dict__["value"] = value
+        cell.value = value
         return cell
 
     @cached_property
@@ -219,7 +219,7 @@ class State:
         self.said: list[Said] = []
         self.rounds = 0  # Of the turn. It changes at nearly every commit, and so is no part of the larger `progress`.
         # Records are small, so comparing their encodings finds what changed. Cells can be large, and are tracked.
-        self._written: dict[str, bytes] = {}
+        self._written_session = self._written_progress = b""
         self._written_tasks: dict[str, bytes] = {}
         self._written_frames: dict[str, bytes] = {}
         self._written_scopes: set[str] = set()
@@ -239,9 +239,19 @@ class State:
         cells = self.scopes.get(scope)
         return cells.get(name) if cells else None
 
+    def find(self, scopes: tuple[str, ...], name: str) -> Cell | None:
+        """The cell in the first of these scopes that has one of that name."""
+        held = self.scopes
+        for scope in scopes:
+            if scope in held and name in held[scope]:
+                return held[scope][name]
+        return None
+
     def put(self, scope: str, name: str, cell: Cell) -> None:
-        self.scopes.setdefault(scope, {})[name] = cell
-        self._changed.setdefault(scope, {})[name] = cell
+        if scope not in self._changed:
+            self._changed[scope] = {}
+            self.scopes.setdefault(scope, {})
+        self.scopes[scope][name] = self._changed[scope][name] = cell
 
     def drop_scope(self, scope: str) -> None:
         if self.scopes.pop(scope, None) is not None:
@@ -253,10 +263,12 @@ class State:
     def unwind(self, task: Task) -> None:
         """Drop a task's frames and inner scopes. Its fields stay."""
         prefix = f"{task.key}:"
-        for frame in [frame for frame in self.frames if frame.startswith(prefix)]:
-            del self.frames[frame]
-        for scope in [scope for scope in self.scopes if scope.startswith(prefix)]:
-            self.drop_scope(scope)
+        for frame in list(self.frames):
+            if frame.startswith(prefix):
+                del self.frames[frame]
+        for scope in list(self.scopes):
+            if scope.startswith(prefix):
+                self.drop_scope(scope)
 
     def drop_task(self, task: Task) -> None:
         self.unwind(task)
@@ -267,22 +279,25 @@ class State:
         """Take in a snapshot or a delta from the journal."""
         self.session = image.session or self.session
         self.progress = image.progress or self.progress
-        _merge(self.tasks, image.tasks, self._written_tasks)
-        _merge(self.frames, image.frames, self._written_frames)
+        if image.tasks or image.frames:
+            _merge(self.tasks, image.tasks, self._written_tasks)
+            _merge(self.frames, image.frames, self._written_frames)
         for scope in image.dropped:
             del self.scopes[scope]
+            self._written_scopes.remove(scope)
         for scope, cells in image.scopes.items():
             self.scopes.setdefault(scope, {}).update(cells)
-        self._written_scopes = set(self.scopes)
+            self._written_scopes.add(scope)
         self.said += image.said
         self.rounds = image.rounds
         self._written_said = len(self.said)
 
     def delta(self) -> Image:
         """What has changed since the last delta."""
+        session, progress = _encode(self.session), _encode(self.progress)
         image = Image(
-            self._if_changed("session", self.session),
-            self.progress and self._if_changed("progress", self.progress),
+            None if session == self._written_session else self.session,
+            None if progress == self._written_progress else self.progress,
             _changes(self.tasks, self._written_tasks),
             _changes(self.frames, self._written_frames),
             self._dropped,
@@ -290,21 +305,16 @@ class State:
             self.said[self._written_said :],
             self.rounds,
         )
+        self._written_session, self._written_progress = session, progress
         self._written_scopes.update(self._changed)
         self._changed, self._dropped, self._written_said = {}, [], len(self.said)
         return image
 
     def snapshot(self) -> Image:
         """All that outlives the turn."""
-        scopes = {scope: cells for scope, cells in self.scopes.items() if scope != TURN_SCOPE}
+        scopes = self.scopes.copy()
+        scopes.pop(TURN_SCOPE, None)
         return Image(self.session, None, dict(self.tasks), dict(self.frames), [], scopes)
-
-    def _if_changed(self, name: str, record: _R) -> _R | None:
-        data = _encode(record)
-        if self._written.get(name) == data:
-            return None
-        self._written[name] = data
-        return record
 
 
 EMPTY = Cell(NULL)

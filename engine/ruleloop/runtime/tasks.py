@@ -103,7 +103,7 @@ async def _follow_routes(context: Context) -> None:
     scene, task = context.scene, context.task
     if task.stop:
         raise Ended(task.stop)
-    if not _routes_unchanged(scene, task):
+    if task.route is not None and not _routes_unchanged(scene, task):
         if task.acted:
             raise Ended(escalation("changed", "The route's steps changed after the task had had a side effect."))
         scene.note(task, "The route's steps have changed, so the task starts it again.")
@@ -111,7 +111,7 @@ async def _follow_routes(context: Context) -> None:
     while True:
         if task.route is None:
             task.route = await _route(context)
-        if scene.plan.restricted_within(task.route):
+        if scene.plan.restricted and scene.plan.restricted_within(task.route):
             scene.state.session.discreet += (task.route,)
         root = Cursor.at_root(context, HANDLERS, task.route)
         when = scene.rules.routes[task.route].when

@@ -15,7 +15,7 @@ from ruleloop.runtime.models.history import add_exchange
 from ruleloop.runtime.models.judging import judge
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import blocked, in_order, say_phrase, say_refusal
-from ruleloop.runtime.state import Task
+from ruleloop.runtime.state import State, Task
 from ruleloop.runtime.steps import HANDLERS
 from ruleloop.runtime.storing.codec import digest
 from ruleloop.runtime.storing.entries import Heard, Turn
@@ -41,11 +41,13 @@ async def take_turn(scene: Scene, *, notifies: bool) -> Turn:
     if state.progress is None:
         state.progress, state.rounds = progress, 0
         await _receive(scene)
-    await _work(scene)
+    while task := _next_ready(state):
+        await work(scene, task)
     if scene.rules.breakers and not progress.counted:
         await breakers.count(scene)
         progress.counted = True
-        await _work(scene)
+        while task := _next_ready(state):
+            await work(scene, task)
     if state.session.offers and scene.opening.cause == "message":
         put_offer(_taskless(scene))
     turn = await _compose(scene)
@@ -95,12 +97,11 @@ async def _judged(scene: Scene, heard: Heard) -> Heard:
     return Heard("", True, heard.tags, blocked_by, heard.language) if blocked_by else heard
 
 
-async def _work(scene: Scene) -> None:
-    tasks = scene.state.tasks
-    while tasks and (
-        task := next((each for each in tasks.values() if each.status == "ready" and not each.paused), None)
-    ):
-        await work(scene, task)
+def _next_ready(state: State) -> Task | None:
+    for task in state.tasks.values():
+        if task.status == "ready" and not task.paused:
+            return task
+    return None
 
 
 async def _compose(scene: Scene) -> Turn:

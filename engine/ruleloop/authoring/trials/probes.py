@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from msgspec import structs
+
 from ruleloop.authoring.trials.conditions import find_sites, with_conditions
 from ruleloop.language import Env, Expression, Facts
 from ruleloop.rules.tables import Decision, Table
@@ -56,7 +58,7 @@ class _ProbedTable(Table):
 def _snapshot(reads: Iterable[str], facts: Facts, env: Env) -> tuple[Facts, Env]:
     sources = {path: env.source(path) for path in reads}
     names = {path.partition(".")[0] for path in sources}
-    return {name: facts.get(name) for name in names}, replace(env, source=sources.get)
+    return {name: facts.get(name) for name in names}, structs.replace(env, source=sources.get)
 
 
 def parts_of(subject: Table | Expression) -> dict[str, Any]:

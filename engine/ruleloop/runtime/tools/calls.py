@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from functools import partial
 from typing import Any, NoReturn
 
@@ -28,7 +28,13 @@ class _ToolFailure(CallFailure):
     """The tool itself failed, so its fallback may be tried. A refusal is never a reason to try another way."""
 
 
-async def run_call(step: Call, at: Cursor) -> None:
+def run_call(step: Call, at: Cursor) -> Awaitable[object]:
+    if step.on_error or at.frame.approval or at.frame.branch:
+        return _call_or_handle(step, at)
+    return call(step, at, at.context, {})
+
+
+async def _call_or_handle(step: Call, at: Cursor) -> None:
     if at.frame.branch is None:
         if declined(at):
             raise Ended(Ending("cancelled"))
@@ -42,15 +48,21 @@ async def run_call(step: Call, at: Cursor) -> None:
     return await at.enter("on_error", step.on_error)
 
 
-async def call(step: Call, at: Cursor, facts: Context, offered: Mapping[str, Any]) -> Any:
-    """Call a tool, or else its fallbacks in turn, and return the result.
+def call(step: Call, at: Cursor, facts: Context, offered: Mapping[str, Any]) -> Awaitable[Any]:
+    """Call a tool, or else its fallbacks in turn, for the result.
 
-    The frame's round counts those that have failed. Each tool takes those of the `offered` arguments, or of the tool
-    before it, that it has parameters for.
+    Each tool takes those of the `offered` arguments, or of the tool before it, that it has parameters for.
     """
-    frame, tool = at.frame, at.scene.rules.tools[step.tool]
+    tool = at.scene.rules.tools[step.tool]
     given = _gather(tool, step.arguments, offered, at, facts)
-    failed = 0
+    if tool.fallback:
+        return _with_fallbacks(tool, given, step, at, facts)
+    return _through_contract(tool, given, step.into, at, facts, digest(at.position))
+
+
+async def _with_fallbacks(tool: Tool, given: dict[str, Any], step: Call, at: Cursor, facts: Context) -> Any:
+    """The frame's round counts the tools that have failed."""
+    frame, failed = at.frame, 0
     while True:
         try:
             if failed >= frame.round or tool.fallback is None:
@@ -83,12 +95,15 @@ async def _call_before(step: Call, at: Cursor, facts: Context, key: str) -> None
 def _gather(
     tool: Tool, arguments: Mapping[str, Template], offered: Mapping[str, Any], at: Cursor, facts: Context
 ) -> dict[str, Any]:
-    contract = tool.contract
-    given = {name: value for name, value in offered.items() if contract.open or name in contract.parameters}
+    contract, given = tool.contract, {}
+    for name, value in offered.items():
+        if contract.open or name in contract.parameters:
+            given[name] = value
     for templates in (arguments, tool.pinned):
         for name, template in templates.items():
             given[name] = at.value(template, facts)
-            facts.hide_computed(template)
+            if at.scene.rules.masked:
+                facts.hide_computed(template)
     for name in contract.required:
         if name not in given and name not in contract.defaults:
             at.read((name,))
@@ -110,7 +125,11 @@ async def _through_contract(
         _refuse_if_unsettled(tool, arguments, at)
     if tool.before or tool.requires or tool.confirm:
         await _pass_guards(tool, arguments, at, facts, key)
-    outcome = await _send(tool, arguments, at, key)
+    await checkpoint(at, key)
+    screen = partial(judge_outcome, at.context) if scene.rules.judges else None
+    outcome = await scene.seam.call(_request(tool, arguments, at, key), screen)
+    if not tool.repeatable and outcome.reason in MAY_HAVE_HAPPENED:
+        at.task.acted = True
     for name in filter(None, (tool.into, into)) if scene.rules.masked else ():
         scene.hide(name, outcome.value)
     if outcome.tags:
@@ -127,14 +146,10 @@ async def _through_contract(
     return outcome.value
 
 
-async def _send(tool: Tool, arguments: Arguments, at: Cursor, key: str) -> Outcome:
-    scene, task, may_stop = at.scene, at.task, partial(checkpoint, at, key)
-    await may_stop()
-    user, env = scene.state.session.user, at.context.env
-    request = Request(key, tool, arguments, scene.session, user, task.key, env, scene.deadline, bool(at.lane), may_stop)
-    outcome = await scene.seam.call(request, partial(judge_outcome, at.context) if scene.rules.judges else None)
-    task.acted |= not tool.repeatable and outcome.reason in MAY_HAVE_HAPPENED
-    return outcome
+def _request(tool: Tool, arguments: Arguments, at: Cursor, key: str) -> Request:
+    scene, env, may_stop = at.scene, at.context.env, partial(checkpoint, at, key)
+    user, task = scene.state.session.user, at.task.key
+    return Request(key, tool, arguments, scene.session, user, task, env, scene.deadline, bool(at.lane), may_stop)
 
 
 async def _pass_guards(tool: Tool, arguments: Arguments, at: Cursor, facts: Context, key: str) -> None:

@@ -48,7 +48,7 @@ def judge_result(rules: Ruleset, tool: Tool, key: str, returned: Any, env: Env, 
             return Outcome(key, reason="blocked", error=scanned.blocked_by, detail=detail, tags=scanned.tags)
         value, tags = scanned.value, scanned.tags
     outcome = Outcome(key, encode(value), tags=tags)
-    outcome.__dict__["value"] = value
+    outcome.value = value
     return outcome
 
 

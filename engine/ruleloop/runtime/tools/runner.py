@@ -6,9 +6,10 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from ruleloop.actions import ArgumentError, Call
 from ruleloop.errors import RuleloopError
@@ -25,8 +26,7 @@ from ruleloop.secrets import Revealed, reveal
 _Returned = tuple[Any, BaseException | None]
 
 
-@dataclass(slots=True)
-class Request:
+class Request(Struct):
     """A call that has passed its contract. `deadline` is the task's, on the monotonic clock.
 
     `may_stop` raises if the task was stopped while the call waited to start.
@@ -81,6 +81,7 @@ class Runner:
         self._on_late = on_late
         self.timeout = tool.timeout or rules.limits.step_timeout
         self._pool = Pool(tool.name) if tool.action.blocking else None
+        self._loop = asyncio.get_running_loop()
         self._watchdog = Watchdog()
         self._connecting = asyncio.Lock()
         self._connection: tuple[Revealed, Any] | None = None
@@ -120,7 +121,7 @@ class Runner:
         try:
             await witness.before_sending(request)
             started = time.monotonic()
-            running = pool.start(partial(_run, job)) if pool else asyncio.create_task(_await(job))
+            running = pool.start(partial(_run, job)) if pool else self._loop.create_task(_await(job))
             if not pool:
                 await asyncio.sleep(0)  # An action that is done by then needs no timer.
             if not running.done() and (overrun := await self._wait(running, request, started)):

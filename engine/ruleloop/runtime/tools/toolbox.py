@@ -45,8 +45,10 @@ class Toolbox:
             runner = self._runners[tool.name] = self._new_runner(tool)
         if tool.cache:
             outcome = await self._cached(request, runner, witness, tool.cache)
-        else:
+        elif tool.breaker or tool.retry:
             outcome = await self._guarded(request, runner, witness)
+        else:
+            outcome = await runner.attempt(request, 1, witness)
         outcome.milliseconds = round((time.monotonic() - started) * 1000)
         return outcome
 
