@@ -99,7 +99,16 @@ def _scalar_fitter(wanted: Type, name: str) -> Fitter:
     def fit_boolean(value: Any, zone: tzinfo) -> Any:
         return value if type(value) is bool else fit_slowly(value, zone)
 
-    quick = {"string": fit_string, "integer": fit_integer, "number": fit_number, "boolean": fit_boolean}
+    def fit_datetime(value: Any, zone: tzinfo) -> Any:
+        return value if type(value) is datetime and value.tzinfo else fit_slowly(value, zone)
+
+    quick = {
+        "string": fit_string,
+        "integer": fit_integer,
+        "number": fit_number,
+        "boolean": fit_boolean,
+        "datetime": fit_datetime,
+    }
     return quick.get(wanted.kind, fit_slowly)
 
 

@@ -17,6 +17,8 @@ from ruleloop.runtime.privacy.vault import Vault, refers_to_vault
 from ruleloop.runtime.storing.entries import Turn
 from ruleloop.runtime.visits import Visit
 
+_CROWD = 4
+
 T = TypeVar("T")
 Act = Callable[[Visit], Awaitable[T]]
 
@@ -35,6 +37,10 @@ class Host:
     on_due: Callable[[float], None]
     _loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
     _running: dict[asyncio.Future[Any], asyncio.Task[None]] = field(default_factory=dict)
+
+    @property
+    def is_crowded(self) -> bool:
+        return len(self._running) > _CROWD
 
     def answer(self, message: Message, stream: Stream | None = None, after: int | None = None) -> asyncio.Future[Turn]:
         return self.visit(message.session, lambda visit: visit.answer(message, stream, after), None, message)

@@ -72,6 +72,7 @@ class Scene:
         self.facts: Mapping[str, Fact] = {}
         self.recalled: dict[str, Cell] = {}
         self.stream: Stream | None = None
+        self.is_crowded = False
         self._enriched: dict[str, Any] = {}
         self.deadline = 0.0
         self.yielded = 0.0

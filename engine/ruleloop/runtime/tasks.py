@@ -17,7 +17,7 @@ from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import say_phrase, say_refusal
 from ruleloop.runtime.state import Cell, Task
 from ruleloop.runtime.steps import HANDLERS
-from ruleloop.runtime.stops import check_progress, count_round
+from ruleloop.runtime.stops import check_progress, count_round, fall_in
 from ruleloop.runtime.storing.codec import digest
 
 OPEN_TASKS = 100
@@ -111,6 +111,8 @@ async def _follow_routes(context: Context) -> None:
     while True:
         if task.route is None:
             task.route = await _route(context)
+            if scene.is_crowded:
+                await fall_in()
         if scene.plan.restricted and scene.plan.restricted_within(task.route):
             scene.state.session.discreet += (task.route,)
         root = Cursor.at_root(context, HANDLERS, task.route)

@@ -18,6 +18,7 @@ from ruleloop.runtime.plan import plan_of
 from ruleloop.runtime.privacy.vault import Vault
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.seam import LiveSeam
+from ruleloop.runtime.stops import fall_in
 from ruleloop.runtime.storing.codec import encode
 from ruleloop.runtime.storing.entries import Cause, Closing, Opening, Turn, read_commit
 from ruleloop.runtime.storing.journal import Journal
@@ -55,6 +56,8 @@ class Visit:
             if first := await self._first_answer(message.id, message):
                 return first
             journal = self._journal
+        if crowded := self._host.is_crowded:
+            await fall_in()
         if rules.masked and message.text and plan_of(rules).remembered:
             facts = await self._host.outside.shelf.facts(owner_of(message.user, self._session))
             hide_remembered(rules, journal.state.vault, facts.values(), message.text)
@@ -66,6 +69,8 @@ class Visit:
             opening.digest = message.digest(rules, opening)
         arrived_after = self._lease.arrived_after if queued_after is None else queued_after
         opening.early = arrived_after < journal.state.session.asked
+        if crowded:
+            await fall_in()
         return await self._take(opening, later=queued or message.event is not None, release=True, stream=stream)
 
     async def wake(self, now: float | None = None) -> Turn | None:
@@ -117,7 +122,7 @@ class Visit:
             watch = _both(host.watch, watch) if watch else host.watch
         seam = LiveSeam(host.outside, journal)
         scene = Scene(host.rules, self._session, journal.state, opening, seam, watch, host.explains, host.outside.busy)
-        scene.stream = stream
+        scene.stream, scene.is_crowded = stream, host.is_crowded
         return tracing.tracer.turn(scene, self._play(scene, later, release))
 
     async def _play(self, scene: Scene, later: bool, release: bool) -> Turn:

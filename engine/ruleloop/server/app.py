@@ -71,7 +71,7 @@ def build_app(settings: Settings) -> ASGIApp:
             yield
 
     app = Guard(
-        traced(Router(routes, redirect_slashes=False, lifespan=lifespan)),
+        traced(_with_shortcuts(Router(routes, redirect_slashes=False, lifespan=lifespan), routes)),
         settings.token,
         public=_PUBLIC,
         body_bytes=settings.body_bytes,
@@ -81,12 +81,21 @@ def build_app(settings: Settings) -> ASGIApp:
     return behind(settings.proxies, app) if settings.proxies else app
 
 
+def _with_shortcuts(router: Router, routes: list[Route]) -> ASGIApp:
+    """A path with no name in it is looked up, where the router would try its patterns in turn."""
+    fixed = [route for route in routes if not route.param_convertors]
+    shortcuts = {(method, route.path): route.app for route in fixed for method in route.methods or ()}
+    return lambda scope, receive, send: shortcuts.get((scope.get("method"), scope.get("path")), router.app)(
+        scope, receive, send
+    )
+
+
 async def _without_mcp(_: object) -> NoReturn:
     raise Refusal(404, "not_found", f'This needs the extra "mcp". {how_to_install("mcp")}')
 
 
 def endpoints(live: Live, token: str) -> list[Route]:
-    """The busiest come first, since they are tried in order."""
+    """The busiest path with a name in it comes first, since those are tried in order."""
     table = (
         ("POST", "/v1/decide/{table}", messages.decide),
         ("POST", "/v1/messages", messages.send),

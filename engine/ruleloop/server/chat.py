@@ -18,7 +18,7 @@ from ruleloop.server.addresses import addressed
 from ruleloop.server.live import Live
 from ruleloop.server.streaming import Pieces, stream_turn
 from ruleloop.server.transcripts import Transcript
-from ruleloop.server.wire import answer, read_json, server_event
+from ruleloop.server.wire import Answer, read_json, server_event
 from ruleloop.text import well_formed
 
 _PASSED_ON = ("session", "user", "id", "fields", "timezone", "address")
@@ -53,7 +53,7 @@ class _Chat(msgspec.Struct):
 
 async def models(live: Live, request: Request) -> Response:
     model = {"id": live.rules.name, "object": "model", "created": 0, "owned_by": "ruleloop"}
-    return answer({"object": "list", "data": [model]})
+    return Answer({"object": "list", "data": [model]})
 
 
 async def complete(live: Live, request: Request, secret: str) -> Response:
@@ -72,7 +72,7 @@ async def complete(live: Live, request: Request, secret: str) -> Response:
     turn = await converse(None)
     choice = {"index": 0, "message": {"role": "assistant", "content": turn.reply}, "finish_reason": _finish(turn)}
     body = {"object": "chat.completion", "choices": [choice], "usage": _NO_TOKENS, "turn": _shown(turn, transcript)}
-    return answer(head | body)
+    return Answer(head | body)
 
 
 async def _converse(

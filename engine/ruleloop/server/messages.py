@@ -20,21 +20,21 @@ from ruleloop.runtime.queues.later import send_later
 from ruleloop.server.addresses import addressed
 from ruleloop.server.live import Live
 from ruleloop.server.streaming import Pieces, stream_turn
-from ruleloop.server.wire import Refusal, answer, flag, query_of, read_json, server_event
+from ruleloop.server.wire import Answer, Refusal, flag, query_of, read_json, server_event
 
 
 async def send(live: Live, request: Request) -> Response:
     message = message_of(request)
     if request.scope["query_string"] and flag(query_of(request, "stream"), "stream"):
         return await stream_turn(partial(live.receive, message), _events)
-    return answer((await live.receive(message)).to_json())
+    return Answer((await live.agent.receive(message)).to_json())
 
 
 async def later(live: Live, request: Request) -> Response:
     message, rules = message_of(request), live.rules
     zone = read_message(message).zone
     at = fit(query_of(request, "at").get("at"), DATETIME, ZoneInfo(zone) if zone else rules.zone, "at")
-    return answer({"session": await send_later(live.store, rules.name, message, at and at.timestamp())}, 202)
+    return Answer({"session": await send_later(live.store, rules.name, message, at and at.timestamp())}, 202)
 
 
 async def decide(live: Live, request: Request) -> Response:
@@ -42,12 +42,14 @@ async def decide(live: Live, request: Request) -> Response:
     if table not in rules.tables:
         hint = did_you_mean(table, rules.tables, f"This ruleset has {', '.join(rules.tables) or 'none'}.")
         raise Refusal(404, "not_found", f'There is no table called "{table}". {hint}')
-    query = query_of(request, "now", "explain") if request.scope["query_string"] else {}
-    return answer(live.decide(table, facts, query.get("now"), explain=flag(query, "explain")).to_json())
+    if not request.scope["query_string"]:
+        return Answer(live.decide(table, facts).to_json())
+    query = query_of(request, "now", "explain")
+    return Answer(live.decide(table, facts, query.get("now"), explain=flag(query, "explain")).to_json())
 
 
 async def scan(live: Live, request: Request) -> Response:
-    return answer(scan_message(live.rules, read_json(request)))
+    return Answer(scan_message(live.rules, read_json(request)))
 
 
 def message_of(request: Request) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from ruleloop.runtime.state import SESSION_SCOPE, Image, Task
 from ruleloop.runtime.storing.recordings import journal_of, no_such_session, read_feed, read_history, read_recordings
 from ruleloop.server.live import Live
 from ruleloop.server.messages import message_of
-from ruleloop.server.wire import Refusal, answer, flag, named, only, query_of, read_json, server_event
+from ruleloop.server.wire import Answer, Refusal, flag, named, only, query_of, read_json, server_event
 from ruleloop.stores import SessionSummary
 
 _FEED_POLL_SECONDS = 0.5
@@ -36,7 +36,7 @@ async def state(live: Live, request: Request) -> Response:
     records, vault = await journal_of(live.store, summary.session), await Vault.of(live.store, summary.session)
     image = next((each.after for each in reversed(list(read_recordings(records, vault))) if each.after), Image())
     unsettled = image.session.unsettled if image.session else ()
-    return answer(
+    return Answer(
         {key: getattr(summary, key) for key in ("session", "ruleset", "user", "route", "status", "reason")}
         | {
             "updated": datetime.fromtimestamp(summary.updated, UTC).isoformat(timespec="milliseconds"),
@@ -54,12 +54,12 @@ async def explanation(live: Live, request: Request) -> Response:
     async for replayed in replay_session(live.store, session, live.rules.plugins):
         turns.append(tell_turn(len(turns) + 1, replayed, steps))
         await asyncio.sleep(0)  # A replay waits for nothing, and a long one would hold up every other request.
-    return answer({"turns": turns})
+    return Answer({"turns": turns})
 
 
 async def audit(live: Live, request: Request) -> Response:
     session = (await _existing(live, request)).session
-    return answer({"changes": await live.agent.audit(session)})
+    return Answer({"changes": await live.agent.audit(session)})
 
 
 async def feed(live: Live, request: Request) -> Response:
@@ -90,13 +90,13 @@ async def event(live: Live, request: Request) -> Response:
     message = message_of(request)
     if message.get("event") is None or message.get("session") not in (None, session):
         raise MessageError('This takes an "event", for the session in the path.')
-    return answer((await live.receive(message | {"session": session})).to_json())
+    return Answer((await live.receive(message | {"session": session})).to_json())
 
 
 async def operate(live: Live, request: Request, action: Literal["pause", "resume", "cancel"]) -> Response:
     task = read_name(only(read_json(request, optional=True), "task").get("task"), "task")
     session = (await _existing(live, request)).session
-    return answer((await getattr(live.agent, action)(session, task)).to_json())
+    return Answer((await getattr(live.agent, action)(session, task)).to_json())
 
 
 async def settle(live: Live, request: Request) -> Response:
@@ -104,7 +104,7 @@ async def settle(live: Live, request: Request) -> Response:
     if not isinstance(happened := given.get("happened"), bool):
         raise MessageError('"happened" must be true or false.')
     session = (await _existing(live, request)).session
-    return answer((await live.agent.settle(session, read_name(given.get("call"), "call"), happened=happened)).to_json())
+    return Answer((await live.agent.settle(session, read_name(given.get("call"), "call"), happened=happened)).to_json())
 
 
 async def _existing(live: Live, request: Request) -> SessionSummary:

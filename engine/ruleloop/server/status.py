@@ -14,13 +14,13 @@ from starlette.responses import Response
 
 from ruleloop.errors import StoreError
 from ruleloop.server.live import Live
-from ruleloop.server.wire import Refusal, answer
+from ruleloop.server.wire import Answer, Refusal
 
 _READY_SECONDS = 2.0
 
 
 async def health(live: Live, request: Request) -> Response:
-    return answer({"status": "ok"})
+    return Answer({"status": "ok"})
 
 
 async def readiness(live: Live, request: Request) -> Response:
@@ -30,17 +30,17 @@ async def readiness(live: Live, request: Request) -> Response:
             await live.store.summary("")
     except (StoreError, TimeoutError):
         raise Refusal(503, "store_unavailable", "The store does not answer.") from None
-    return answer({"status": "ok"})
+    return Answer({"status": "ok"})
 
 
 async def ruleset(live: Live, request: Request) -> Response:
     rules = live.rules
     names = {"tables": list(rules.tables), "routes": list(rules.routes)}
-    return answer({"name": rules.name, "version": rules.digest, **names, "rejected": live.rejected})
+    return Answer({"name": rules.name, "version": rules.digest, **names, "rejected": live.rejected})
 
 
 async def openapi(live: Live, request: Request) -> Response:
-    return answer(api_document())
+    return Answer(api_document())
 
 
 @cache

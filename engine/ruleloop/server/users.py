@@ -6,16 +6,16 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from ruleloop.server.live import Live
-from ruleloop.server.wire import answer, named, query_of
+from ruleloop.server.wire import Answer, named, query_of
 
 
 async def memory(live: Live, request: Request) -> Response:
-    return answer({"facts": await live.agent.memory(named(request, "user"))})
+    return Answer({"facts": await live.agent.memory(named(request, "user"))})
 
 
 async def forget(live: Live, request: Request) -> Response:
     per = query_of(request, "per").get("per")
-    return answer({"facts": await live.agent.forget(named(request, "user"), named(request, "field"), per)})
+    return Answer({"facts": await live.agent.forget(named(request, "user"), named(request, "field"), per)})
 
 
 async def warm(live: Live, request: Request) -> Response:
@@ -24,4 +24,4 @@ async def warm(live: Live, request: Request) -> Response:
 
 
 async def erase(live: Live, request: Request) -> Response:
-    return answer({"sessions": await live.agent.erase(named(request, "user"))})
+    return Answer({"sessions": await live.agent.erase(named(request, "user"))})

@@ -76,8 +76,14 @@ def encode(value: Any) -> bytes:
         return json.dumps(value).encode()
 
 
-def answer(value: Any, status: int = 200) -> Response:
-    return Response(encode(value), status, None, "application/json")
+class Answer(Response):
+    """A JSON response, less the work that Starlette does for headers of any kind."""
+
+    background = None
+
+    def __init__(self, value: Any, status: int = 200) -> None:
+        self.status_code, self.body = status, encode(value)
+        self.raw_headers = [(b"content-length", b"%d" % len(self.body)), (b"content-type", b"application/json")]
 
 
 def server_event(value: Any, name: str | None = None, id: int | None = None) -> bytes:

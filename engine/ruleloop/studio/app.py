@@ -18,7 +18,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from ruleloop import limits
-from ruleloop.server.wire import Refusal, answer, refusal_of
+from ruleloop.server.wire import Answer, Refusal, refusal_of
 from ruleloop.studio.gate import Gate
 from ruleloop.studio.jobs import conversations, drafts, forms, overview, review, tables
 from ruleloop.studio.jobs.chats import Chats, chat_setup
@@ -64,8 +64,8 @@ def _route(job: Callable[..., Any], space: Workspace) -> Route:
             return Refusal(400, "bad_request", f"{error}.").response()
         try:
             if inspect.iscoroutinefunction(job):
-                return answer(await job(space, **arguments))
-            return answer(await run_in_threadpool(job, space, **arguments))
+                return Answer(await job(space, **arguments))
+            return Answer(await run_in_threadpool(job, space, **arguments))
         except OSError as error:
             return Refusal(422, "refused", f"{error.strerror or error}.").response()
         except Exception as error:

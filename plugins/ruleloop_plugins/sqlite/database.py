@@ -17,10 +17,14 @@ Work = Callable[[sqlite3.Connection], T]
 _Write = tuple[Work[Any], bool, asyncio.Future[Any]]
 
 BUSY_SECONDS = 20.0
+_PATIENCE_TICKS = 6
 
 
 class Database:
-    """Runs on the loop's own thread, since a hop to another costs as much as a commit, and never waits there."""
+    """Runs on the loop's own thread, since a hop to another costs as much as a commit, and never waits there.
+
+    A transaction is put off for a few turns of the loop while writers are `expected`, so that they share its sync.
+    """
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -28,6 +32,7 @@ class Database:
             self.connection = sqlite3.connect(path, timeout=0, isolation_level=None)
         except sqlite3.Error as error:
             raise self._failure(error) from error
+        self.expected: set[object] = set()
         self._synced: bool | None = None
         self._queue: list[_Write] = []
         self._flusher: asyncio.Task[None] | None = None
@@ -83,6 +88,10 @@ class Database:
     async def _flush(self) -> None:
         try:
             while self._queue:
+                for _ in range(_PATIENCE_TICKS):
+                    if not self.expected:
+                        break
+                    await asyncio.sleep(0)
                 batch, self._queue = self._queue, []
                 await self._commit(batch)
         finally:

@@ -86,6 +86,7 @@ class SqliteLease:
             self._seen, self._last = (head, updated), (head, previous, number)
             self.records, self.arrived_after = (Record(number, at, body, True),), number
         line.latest[session] = self
+        line.database.expected.add(self)
         return self
 
     async def acquire(self, signal: str | None) -> None:
@@ -96,6 +97,7 @@ class SqliteLease:
     async def secure(self) -> None:
         if self._seen:
             records, arrived_after, self._seen = self.records, self.arrived_after, None
+            self._line.database.expected.discard(self)
             await self._line_up(None, None)
             self.arrived_after = arrived_after
             if self.records != records:
@@ -128,6 +130,7 @@ class SqliteLease:
                 self._drop_ticket(db)
             return appended.lastrowid
 
+        line.database.expected.discard(self)
         if seen and not release:
             self._ticket = -1  # Whatever becomes of this wait, `release` must look for a ticket.
         if not seen and len(line.latest) == 1 and line.database.is_idle:
@@ -215,6 +218,7 @@ class SqliteLease:
 
     def _leave(self) -> None:
         self._seen = None
+        self._line.database.expected.discard(self)
         if self._line.latest.get(self._session) is self:
             del self._line.latest[self._session]
         self._reach(_GONE)

@@ -35,7 +35,14 @@ class Turn(Struct, frozen=True):
     number: int = 0
 
     def to_json(self) -> dict[str, str | None]:
-        return {key: getattr(self, key) for key in ("session", "task", "route", "reply", "status", "reason")}
+        return {
+            "session": self.session,
+            "task": self.task,
+            "route": self.route,
+            "reply": self.reply,
+            "status": self.status,
+            "reason": self.reason,
+        }
 
 
 class Heard(Struct, omit_defaults=True, dict=True):
