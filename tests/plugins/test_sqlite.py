@@ -92,6 +92,17 @@ async def test_another_process_with_the_write_lock_does_not_block_the_loop(path)
     await store.close()
 
 
+async def test_a_tentative_lease_that_commits_once_takes_no_ticket(path):
+    store = SqliteStore(f"sqlite:///{path}")
+    await store.open()
+    statements = []
+    store._database.connection.set_trace_callback(statements.append)
+    await store.glance("s", "m1").commit(Record(2, 1.0, "{}", closes=True), release=True)
+    await store.close()
+    assert statements.count("COMMIT") == 1
+    assert not any("INTO leases" in statement for statement in statements)
+
+
 async def test_commits_that_come_together_share_one_synced_transaction(path):
     store = SqliteStore(f"sqlite:///{path}")
     await store.open()

@@ -10,7 +10,7 @@ from math import inf
 from pathlib import Path
 from typing import TypeVar
 
-from ruleloop.errors import StoreError
+from ruleloop.errors import Overtaken, StoreError
 from ruleloop.stores import Belonging, Contents, Record, SessionSummary, Store, of_session, of_user
 
 _Suite = TypeVar("_Suite", bound="StoreSuite")
@@ -141,6 +141,34 @@ class StoreSuite(ABC):
         assert isinstance(first, StoreError)
         assert second is None
         assert (list(await other.journal("s")), list(await other.journal("t"))) == ([], [record])
+
+    @_with_stores
+    async def test_a_glance_is_only_for_a_session_at_rest_and_a_new_message(self, store: Store, other: Store) -> None:
+        closed = Record(1, 1.0, "{}", closes=True)
+        await (await store.acquire("s")).commit(closed, _summary("s"), answers="m1", release=True)
+        await _write(store, _summary("interrupted"), Record(1, 1.0, "{}"))
+        await _write(store, _summary("held"))
+        await store.acquire("held")
+        assert not (other.glance("s", "m1") or other.glance("interrupted", None) or other.glance("held", None))
+        if lease := other.glance("s", "m2"):
+            assert (list(lease.records), lease.arrived_after) == ([closed], 1)
+
+    @_with_stores
+    async def test_an_overtaken_lease_writes_nothing_and_becomes_firm(self, store: Store, other: Store) -> None:
+        for number in (1, 3):
+            if not (self.shared and (lease := store.glance("s", None))):
+                return
+            theirs, mine = Record(number, 1.0, "1", closes=True), Record(number + 1, 1.0, "2", closes=True)
+            await _write(other, _summary("s"), theirs)
+            try:
+                await (lease.secure() if number == 1 else lease.commit(mine._replace(number=number), _summary("s")))
+            except Overtaken:
+                assert (list(lease.records), lease.arrived_after) == ([theirs], number - 1)
+            else:
+                raise AssertionError("The lease did not notice that it was overtaken.")
+            assert not other.glance("s", None)
+            await lease.commit(mine, _summary("s"), release=True)
+            assert list(await other.journal("s", after=number - 1)) == [theirs, mine]
 
     def test_a_holder_that_is_gone_loses_its_lease_and_keeps_its_commits(self, tmp_path: Path) -> None:
         async def run() -> None:

@@ -62,7 +62,7 @@ class Veil:
 
     def request(self, request: Request) -> Request:
         shown = Arguments(self.arguments(request.tool.name, request.arguments.ours), {})
-        return replace(request, arguments=shown) if self else request
+        return structs.replace(request, arguments=shown) if self else request
 
     def event(self, event: Event) -> Event:
         match event:
