@@ -5,6 +5,7 @@ import pytest
 
 from ruleloop import StoreError, limits
 from ruleloop.server.live import Live
+from ruleloop_plugins.sqlite.leases import SqliteLease
 from ruleloop_plugins.sqlite.store import SqliteStore
 
 
@@ -85,10 +86,10 @@ def test_hanging_up_frees_no_place_while_the_turn_goes_on(own_front):
 
 
 def test_a_store_that_fails_is_a_503(front, monkeypatch):
-    async def fail(*arguments):
+    async def fail(*arguments, **options):
         raise StoreError("The disk at /secret is full.")
 
-    monkeypatch.setattr(SqliteStore, "acquire", fail)
+    monkeypatch.setattr(SqliteLease, "commit", fail)
     monkeypatch.setattr(SqliteStore, "summary", fail)
     failed, ready = front.post("/v1/messages", json={"text": "hello"}), httpx.get(f"{front.url}/readyz")
     assert (refusal(failed), failed.headers["Retry-After"]) == ((503, "store_unavailable"), "1")

@@ -40,6 +40,7 @@ class Host:
 
     @property
     def is_crowded(self) -> bool:
+        """Whether enough visits are under way for `fall_in` to pay."""
         return len(self._running) > _CROWD
 
     def answer(self, message: Message, stream: Stream | None = None, after: int | None = None) -> asyncio.Future[Turn]:
@@ -49,7 +50,7 @@ class Host:
         self, session: str, act: Act[T], signal: str | None = None, message: Message | None = None
     ) -> asyncio.Future[T]:
         done = self._loop.create_future()
-        self._running[done] = self._loop.create_task(self._hold(done, session, act, signal, message))
+        self._running[done] = self._loop.create_task(self._deliver(done, session, act, signal, message))
         return done
 
     async def drain(self) -> None:
@@ -61,29 +62,11 @@ class Host:
                 task.cancel()
                 done.cancel()
 
-    async def _hold(
-        self, done: asyncio.Future[T], session: str, act: Act[T], signal: str | None, message: Message | None
-    ) -> None:
-        store = self.outside.store
+    async def _deliver(self, done: asyncio.Future[Any], *visit: Any) -> None:
+        """What `asyncio.shield` does, with two callbacks fewer."""
         try:
-            tentative = store.glance(session, message.id) if message else None
-            lease = tentative or await store.acquire(session, signal)
-            try:
-                while True:
-                    try:
-                        if any(map(refers_to_vault, lease.records)):
-                            if tentative:
-                                await tentative.secure()  # The records and the vault are read apart.
-                            vault = await Vault.of(store, session)
-                        else:
-                            vault = await Vault.of(store, session) if self.rules.masked else Vault()
-                        result = await act(Visit(self, session, lease, vault, tentative))
-                        break
-                    except Overtaken:
-                        tentative = None  # It has left no mark, so it starts again from what the other wrote.
-            finally:
-                await lease.release()
-        except asyncio.CancelledError:
+            result = await self._under_lease(*visit)
+        except (asyncio.CancelledError, KeyboardInterrupt, SystemExit):
             done.cancel()
             raise
         except BaseException as error:
@@ -94,3 +77,20 @@ class Host:
                 done.set_result(result)
         finally:
             del self._running[done]
+
+    async def _under_lease(self, session: str, act: Act[T], signal: str | None, message: Message | None) -> T:
+        store = self.outside.store
+        tentative = store.glance(session, message.id) if message else None
+        lease = tentative or await store.acquire(session, signal)
+        try:
+            while True:
+                try:
+                    refers = any(map(refers_to_vault, lease.records))
+                    if refers and tentative:
+                        await tentative.secure()  # The vault is read apart from the records, and must match them.
+                    vault = await Vault.of(store, session) if refers or self.rules.masked else Vault()
+                    return await act(Visit(self, session, lease, vault, tentative))
+                except Overtaken:
+                    tentative = None  # The visit has left no mark, and starts again from what the other wrote.
+        finally:
+            await lease.release()

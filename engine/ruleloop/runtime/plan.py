@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import tzinfo
 from functools import cache, lru_cache
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from ruleloop.language import ANY, fitter, overlaps, type_at
 from ruleloop.ruleset.compiling.graphs import reachable
@@ -41,7 +41,7 @@ class Plan:
         self.extracted_among: Callable[[tuple[str, ...]], list[str]] = cache(
             lambda paths: [name for name in self.extracted if overlaps(paths, (name,))]
         )
-        self.fitter: Callable[[str], Callable[[Any, ZoneInfo], Any]] = cache(
+        self.fitter: Callable[[str], Callable[[Any, tzinfo], Any]] = cache(
             lambda path: fitter(type_at(rules.types, path) or ANY, path)
         )
 

@@ -86,8 +86,8 @@ class Visit:
         last = closing.turn if closing else await self._recover(later=True)
         journal = self._journal
         skew = journal.state.session.skew
-        obeyed = last and last.number > self._lease.arrived_after and last.status == "cancelled"
-        if cause == "cancel" and last and obeyed and (name == last.task or not journal.state.tasks):
+        obeyed = last.number > self._lease.arrived_after and last.status == "cancelled"
+        if cause == "cancel" and obeyed and (name == last.task or not journal.state.tasks):
             return last
         opening = Opening(cause, time.time() + skew, skew, seed=new_seed(), name=name, data=encode(data))
         return await self._take(opening, later=True, release=True)

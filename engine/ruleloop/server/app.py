@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from starlette.routing import Route, Router
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ruleloop.extras import how_to_install
 from ruleloop.registry import Registry, import_plugin
@@ -85,9 +85,11 @@ def _with_shortcuts(router: Router, routes: list[Route]) -> ASGIApp:
     """A path with no name in it is looked up, where the router would try its patterns in turn."""
     fixed = [route for route in routes if not route.param_convertors]
     shortcuts = {(method, route.path): route.app for route in fixed for method in route.methods or ()}
-    return lambda scope, receive, send: shortcuts.get((scope.get("method"), scope.get("path")), router.app)(
-        scope, receive, send
-    )
+
+    def app(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        return shortcuts.get((scope.get("method", ""), scope.get("path", "")), router)(scope, receive, send)
+
+    return app
 
 
 async def _without_mcp(_: object) -> NoReturn:

@@ -149,7 +149,7 @@ class StoreSuite(ABC):
         await _write(store, _summary("interrupted"), Record(1, 1.0, "{}"))
         await _write(store, _summary("held"))
         await store.acquire("held")
-        assert not (other.glance("s", "m1") or other.glance("interrupted", None) or other.glance("held", None))
+        assert [other.glance("s", "m1"), other.glance("interrupted", None), other.glance("held", None)] == [None] * 3
         if lease := other.glance("s", "m2"):
             assert (list(lease.records), lease.arrived_after) == ([closed], 1)
 

@@ -7,9 +7,10 @@ from datetime import datetime
 from typing import Any
 
 from ruleloop.diagnostics import ProblemError
-from ruleloop.language import EvaluationError, fit, type_at
+from ruleloop.language import EvaluationError
 from ruleloop.rules.entities import Mention
 from ruleloop.ruleset.model import Ruleset
+from ruleloop.runtime.plan import plan_of
 
 ENTITIES = "entities"
 TIMES = "times"
@@ -18,11 +19,11 @@ TIMES = "times"
 def enrich(rules: Ruleset, name: str, text: str, now: datetime) -> Any:
     if name == ENTITIES:
         return [mention.to_json() for mention in mentions(rules, text)]
-    enricher, type_ = rules.enrichers.get(name), type_at(rules.types, f"message.{name}")
-    if enricher is None or type_ is None or now.tzinfo is None:
+    enricher = rules.enrichers.get(name)
+    if enricher is None or now.tzinfo is None:
         return None
     try:
-        return fit(enricher(text, now), type_, now.tzinfo, f"message.{name}")
+        return plan_of(rules).fitter(f"message.{name}")(enricher(text, now), now.tzinfo)
     except ProblemError as error:
         raise EvaluationError(f"message.{name} could not be worked out. {error}") from error
     except Exception as error:
