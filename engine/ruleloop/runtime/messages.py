@@ -49,13 +49,11 @@ class Message(Struct, frozen=True):
         """The message as the journal keeps it. Times without a zone are in the user's."""
         zone = zone_of(rules, state, self.zone)
         fields, data = self._values(rules, state, zone) if self.fields or self.data is not None else (NULL, NULL)
-        now = real = time.time()
-        if self.now is not None:
-            now = self.time(zone).timestamp()
+        now = time.time() if self.now is None else self.time(zone).timestamp()
         return Opening(
             "message" if self.event is None else "event",
             now,
-            now - real,
+            0.0 if self.now is None else now - time.time(),
             seed=self.id or new_seed(),
             id=self.id,
             user=self.user,

@@ -89,7 +89,7 @@ class LiveSeam:
         return found
 
     def audit(self, change: Change) -> None:
-        self._journal.add(change)
+        self._journal.add_change(change)
 
     def keep(self, belongings: Iterable[Belonging]) -> None:
         self._journal.belongings += belongings
@@ -106,7 +106,7 @@ class LiveSeam:
         else:
             calling = _screened(toolbox.call(request, self), screen) if screen else toolbox.call(request, self)
         outcome = await tracing.tracer.call(request, calling)
-        journal.add(outcome)
+        journal.add_outcome(outcome)
         if outcome.reason == UNKNOWN:
             warn("outcome unknown", component="tool", session=request.session, tool=tool.name, call=request.key)
         journal.owes_result |= not tool.repeatable

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Awaitable
+from collections.abc import Generator
 from functools import partial
+from types import coroutine
 
 from ruleloop.runtime.context import Context
 from ruleloop.runtime.cursor import Cursor
@@ -24,12 +25,13 @@ def signal(cause: str, task_id: str | None) -> str:
     return f"{cause} {task_id or ''}"
 
 
-def fall_in() -> Awaitable[None]:
+@coroutine
+def fall_in() -> Generator[None]:
     """Let the other turns under way catch up, so that they all pass through the next stage together.
 
     A whole turn is more code than a processor's caches and branch predictors hold, and one stage is not.
     """
-    return asyncio.sleep(0)
+    yield
 
 
 async def checkpoint(at: Cursor, key: str) -> None:

@@ -43,6 +43,8 @@ async def work(scene: Scene, task: Task) -> None:
     try:
         if task.escalation is None:
             ending = await _ending_of(_follow_routes(context), task)
+            if scene.is_crowded:
+                await fall_in()
             if ending.status != "escalated":
                 return finish(context, ending)
             _begin_escalation(context, ending)

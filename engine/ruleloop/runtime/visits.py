@@ -131,7 +131,7 @@ class Visit:
         if scene.plan.remembered:
             scene.facts = await host.outside.shelf.facts(owner_of(state.session.user or opening.user, self._session))
         for call in journal.open_calls.values():
-            journal.add(abandon(scene, call))
+            journal.add_outcome(abandon(scene, call))
 
         # An operator can cancel without the ruleset's plugins. The reply then stays in the feed.
         notifies = later and bool(rules.routing.notify and rules.tools[rules.routing.notify].action)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import secrets
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection
 from hmac import compare_digest
 
@@ -43,11 +43,12 @@ class Guard:
     ) -> None:
         self._app = app
         self._token = os.fsencode(token)
+        self._usual_spelling = b"Bearer " + self._token
         self._public = public
         self._body_bytes = body_bytes
         self._at_once = at_once
         self._pool = pool
-        self._taken: Counter[str] = Counter()
+        self._taken: defaultdict[str, int] = defaultdict(int)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -66,8 +67,10 @@ class Guard:
             if path in self._public:
                 return await self._app(scope, receive, noting)
             headers = dict(scope["headers"])
-            self._check_token(headers.get(b"authorization", b""))
-            self._check_size(int(headers.get(b"content-length", 0)))
+            if not compare_digest(authorization := headers.get(b"authorization", b""), self._usual_spelling):
+                self._check_token(authorization)
+            if int(headers.get(b"content-length", 0)) > self._body_bytes:
+                raise self._too_large()
             pool = self._take_place(path)
             try:
                 body = scope[BODY] = await self._read_body(receive)
@@ -87,9 +90,8 @@ class Guard:
             advice = 'Send the header "Authorization: Bearer TOKEN", with the server\'s RULELOOP_TOKEN.'
             raise Refusal(401, "unauthorized", advice, {"WWW-Authenticate": "Bearer"})
 
-    def _check_size(self, size: int) -> None:
-        if size > self._body_bytes:
-            raise Refusal(413, "too_large", f"The body is larger than the limit of {self._body_bytes:,} bytes.")
+    def _too_large(self) -> Refusal:
+        return Refusal(413, "too_large", f"The body is larger than the limit of {self._body_bytes:,} bytes.")
 
     def _take_place(self, path: str) -> str:
         pool = self._pool(path)
@@ -102,7 +104,8 @@ class Guard:
         body = bytearray()
         while (message := await receive())["type"] == "http.request":
             body += message.get("body", b"")
-            self._check_size(len(body))
+            if len(body) > self._body_bytes:
+                raise self._too_large()
             if not message.get("more_body"):
                 return bytes(body)
         raise ClientDisconnect

@@ -17,7 +17,7 @@ Work = Callable[[sqlite3.Connection], T]
 _Write = tuple[Work[Any], bool, asyncio.Future[Any]]
 
 BUSY_SECONDS = 20.0
-_PATIENCE_TICKS = 6
+_PATIENCE_TICKS = 10
 
 
 class Database:

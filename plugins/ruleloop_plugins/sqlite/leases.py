@@ -19,7 +19,7 @@ from ruleloop_plugins.sqlite.holders import Holder
 
 _POLL_SECONDS = 0.005
 _RETRY_SECONDS = 0.1
-_SIGNAL_SECONDS = 0.001
+_SIGNAL_SECONDS = 0.005
 _ARRIVED, _PLACED, _GONE = range(3)
 
 _TICKET = "session = ? AND ticket = ? AND holder = ?"

@@ -23,6 +23,7 @@ from ruleloop.runtime.storing.entries import (
     Intent,
     Opening,
     Outcome,
+    Reading,
     read_commit,
     read_snapshot,
     resolved,
@@ -90,14 +91,19 @@ class Journal:
         """From now on, parallel items may ask to commit at the same time."""
         self._lock = self._lock or asyncio.Lock()
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: Intent | Reading) -> None:
         self._entries.append(entry)
-        if type(entry) is Outcome:
-            if len(entry.json) > _SHORT_RESULT_BYTES:
-                self._references[bytes(entry.json)] = result_reference(len(self._returned))
-            self._returned.append(entry.json)
-        elif type(entry) is Change and self._references:
-            entry.new, entry.old = self._shortened(entry.new), self._shortened(entry.old)
+
+    def add_outcome(self, outcome: Outcome) -> None:
+        if len(outcome.json) > _SHORT_RESULT_BYTES:
+            self._references[bytes(outcome.json)] = result_reference(len(self._returned))
+        self._returned.append(outcome.json)
+        self._entries.append(outcome)
+
+    def add_change(self, change: Change) -> None:
+        if self._references:
+            change.new, change.old = self._shortened(change.new), self._shortened(change.old)
+        self._entries.append(change)
 
     def commit(self) -> Awaitable[None]:
         """Put all that was added on disk, with what has changed in the state."""
