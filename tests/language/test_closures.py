@@ -5,6 +5,8 @@ from datetime import date
 from decimal import Decimal
 from random import Random
 
+import pytest
+
 from ruleloop.diagnostics import ProblemError
 from ruleloop.language import ANY, NUMBER, EvaluationError, compile_condition, compile_expression
 
@@ -15,7 +17,7 @@ VALUES += [[], [1, None], ["k", 1], [{"k": 1}], {"k": True}, {"k": [0], "1": 2},
 LEAVES = ["x", "x", "y", "y", "n", "x.k", "0", "1", "-1", '"k"', "true", "[1, 2]"]
 FORMS = ["{} + {}", "{} / {}", "{} % {}", "-{}", "{}[{}]", "{}.k", "{} if {} else {}", "len({})", "text({})"]
 FORMS += ["round({}, {})", "{} = {}", "{} < {}", "{} <= {} < {}", "{} IN {}", "{} NOT IN {}", "{} IS NULL"]
-FORMS += ["NOT {}", "{} AND {}", "{} OR {}"]
+FORMS += ["NOT {}", "{} AND {}", "{} OR {}", "{} = {} != {}"]
 
 
 def expression(dice, depth):
@@ -30,6 +32,23 @@ def outcome(evaluate, facts, env):
     except EvaluationError as error:
         value = error
     return type(value).__name__, repr(value)
+
+
+class CountedFacts(dict):
+    reads = 0
+
+    def get(self, name):
+        self.reads += 1
+        return self[name]
+
+
+@pytest.mark.parametrize("form", ["(1 if 0 < {} < 3 else 2)", "(1 if {} BETWEEN 0 AND 3 else 2)"])
+def test_a_chain_within_chains_is_worked_out_once(env, form):
+    text, facts = "n", CountedFacts(n=1)
+    for _ in range(12):
+        text = form.format(text)
+    assert compile_expression(text, SCOPE, env.zone).closure(facts, env) == 1
+    assert facts.reads == 1
 
 
 def test_closures_agree_with_the_evaluator(env):

@@ -59,9 +59,8 @@ def _closure(node: ast.expr) -> Closure:
         case ast.Compare(left, [ast.Is() | ast.IsNot() as op]) if path_of(left):
             return _null_test(_closure(left), isinstance(op, ast.Is))
         case ast.Compare(left, ops, rights) if type(ops[0]) in COMPARISONS:
-            sides = [_closure(side) for side in (left, *rights)]
-            links = [_comparison(*link) for link in zip(sides, ops, sides[1:], strict=False)]
-            return links[0] if len(links) == 1 else _junction(links, True)
+            first, *others = map(_closure, (left, *rights))
+            return _comparison(first, ops[0], others[0]) if len(ops) == 1 else _chain(first, ops, others)
     raise _NotPlain
 
 
@@ -121,6 +120,23 @@ def _comparison(left: Closure, op: ast.cmpop, right: Closure) -> Closure:
         if one is None or other is None or (type(other) is list and None in other):
             return None
         return holds(one, other, env.zone)
+
+    return compare
+
+
+def _chain(first: Closure, ops: list[ast.cmpop], others: list[Closure]) -> Closure:
+    """Each side is worked out once, or else a chain within a chain would double the work at every level."""
+    links = [(COMPARISONS[type(op)], side) for op, side in zip(ops, others, strict=True)]
+
+    def compare(facts: Facts, env: Env) -> bool | None:
+        one = first(facts, env)
+        for holds, side in links:
+            if one is None or (other := side(facts, env)) is None:
+                return None
+            if not holds(one, other, env.zone):
+                return False
+            one = other
+        return True
 
     return compare
 

@@ -140,7 +140,8 @@ def _cut_at_end(found: Found, folded: str) -> bool:
 
 
 def _inside_word(folded: str, first: int, last: int) -> bool:
-    return splits_word(folded, first) and all(splits_word(folded, position) for position in range(first, last + 1))
+    """The first position nearly always settles it, and is quicker to try alone."""
+    return splits_word(folded, first) and all(splits_word(folded, position) for position in range(first + 1, last + 1))
 
 
 def _problem(fault: str) -> Problem:

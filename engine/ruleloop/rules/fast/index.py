@@ -77,7 +77,7 @@ def build_index(
 
 
 def outcome_of(expression: Expression, facts: Facts, env: Env) -> Any:
-    """What the language's evaluator gives: a value, an `Unknown`, or the `EvaluationError` that it raised."""
+    """What the evaluator alone gives: a value, an `Unknown`, or the `EvaluationError` that it raised."""
     try:
         return expression.interpret(facts, env)
     except EvaluationError as error:
