@@ -1,15 +1,20 @@
+import gc
 import re
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from inspect import getclosurevars
+from types import FunctionType
 from zoneinfo import ZoneInfo
 
 import pytest
+from dateutil import tz
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ruleloop_plugins.times import read_times
 from ruleloop_plugins.times.patterns import patterns_for
+from ruleloop_plugins.times.phrases import merge
 from ruleloop_plugins.times.triggers import fold
 from time_expressions import POINTS, false_alarms, rows, score
 
@@ -37,6 +42,10 @@ def shown(text, now=WEDNESDAY):
 
 
 ENGLISH = """
+    Renew it on 3/15 of next year | 2027-03-15 day
+    on 3/15 of 2025 | 2025-03-15 day
+    3/4 of next year's budget | 2027-01-01 year
+    my lease ends in 2028 | 2028-01-01 year
     tomorrow 3pm | 03-12 15:00 hour
     Can you come at 3:30 p.m. on Friday? | 03-13 15:30 minute
     the day after tomorrow at half past two | 03-13 14:30 minute
@@ -158,6 +167,10 @@ ENGLISH = """
     It broke yesterday. Can you come at 7pm? | 03-10 day; 03-11 19:00 hour
 """
 CHINESE = """
+    一百天后就是考试 | 06-19 day
+    後天早上差十分八點出發 | 03-13 07:50 minute
+    明天下午差一刻三点 | 03-12 14:45 minute
+    10.15那天我请假 | 10-15 day
     明天下午三点 | 03-12 15:00 hour
     明天下午３：３０ | 03-12 15:30 minute
     後天晚上八點半 | 03-13 20:30 minute
@@ -220,6 +233,7 @@ CHINESE = """
     国庆节前一天 | 09-30 day
 """
 NO_TIMES = """
+    My card ends in 2019 | the phone number ending in 2020
     4/5G | iPhone 15 | I may | This may or may not work | march on | we sat in the sun | May I ask why? | Good evening
     order 20260311 | order #2026-03-11-07 | AB-2026-03-11 | it costs $12.30 | 3.50 each | version 1.2.2020 | v2.10.1
     call 138-2010-2015 | (206) 555-0199 | 192.168.1.10 | open 24/7
@@ -351,6 +365,28 @@ def test_the_short_cuts_to_a_rule_miss_nothing(data, languages):
                 end = match.end()
                 assert match.start() in openings, text
                 assert patterns.piece(text, match.start())[0] == end, text
+
+
+def test_a_zone_of_any_class_will_do():
+    assert shown("tomorrow 3pm", WEDNESDAY.replace(tzinfo=tz.gettz("Europe/London"))) == "03-12 15:00 hour"
+
+
+def holds_1953(value):
+    if isinstance(value, tuple):
+        return any(map(holds_1953, value))
+    return value in (1953, "1953") or getattr(value, "year", None) == 1953
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["born on 17 May 1953 at 3pm", "1953年5月17日", "on 05/17/53", "May 17, 1953 to Friday", "1953-05-17T08:00Z"],
+)
+def test_no_cache_keeps_a_date_with_its_year(text):
+    read_times(f"Tomorrow at 3pm. {text}", WEDNESDAY)
+    functions = (each for each in gc.get_objects() if type(each) is FunctionType)
+    caches = [getclosurevars(each).nonlocals["kept"] for each in functions if each.__code__ is merge.__code__]
+    assert any(caches)
+    assert not [entry for cache in caches for entry in cache.items() if holds_1953(entry)]
 
 
 def test_a_grammar_is_loaded_only_when_needed():

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from functools import lru_cache
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from ruleloop_plugins.times.days import Days, frame, later, narrowed, require
 from ruleloop_plugins.times.phrases import FUTURE, NIGHT, PAST, Length, Phrase
+from ruleloop_plugins.times.remembering import remembered
 
 _HOUR = timedelta(hours=1)
 _CLOCK_GRAINS = (("hour", _HOUR), ("minute", timedelta(minutes=1)), ("second", timedelta(seconds=1)))
@@ -74,19 +75,24 @@ def candidates(phrase: Phrase, now: datetime, around: datetime) -> list[Span]:
     try:
         if phrase.window or (phrase.shift and (phrase.shift.seconds or not any(phrase.shift))):
             return _from_now(phrase, now)
-        return list(_on_the_calendar(phrase, now.date(), now.hour, around.date(), now.tzinfo))
+        # Another year may be a user's own, and another class of zone may have no hash.
+        is_common = around.year == now.year and isinstance(now.tzinfo, (ZoneInfo, timezone))
+        spans_of = _as_remembered if is_common else _on_the_calendar
+        return list(spans_of(phrase, now.date(), now.hour, around.date(), now.tzinfo))
     except (ValueError, OverflowError):  # beyond the calendar
         return []
 
 
-@lru_cache(maxsize=4096)
-def _on_the_calendar(phrase: Phrase, today: date, hour: int, around: date, zone: tzinfo) -> tuple[Span, ...]:
-    """Users name the same few times all day, and nothing finer than the hour bears on these."""
+def _on_the_calendar(phrase: Phrase, today: date, hour: int, around: date, zone: tzinfo | None) -> tuple[Span, ...]:
+    """Nothing finer than the hour bears on these."""
     spans: list[Span] = []
     for days in _frames(phrase, today, hour, around):
         with suppress(ValueError):  # not in this frame: 29 February, or the wrong weekday
             spans += _times(phrase, narrowed(days, phrase), zone)
     return tuple(spans)
+
+
+_as_remembered = remembered(_on_the_calendar)
 
 
 def _distance(span: Span, now: datetime) -> timedelta:
@@ -164,7 +170,7 @@ def _frames(phrase: Phrase, today: date, hour: int, around: date) -> list[Days]:
     return [frame(cycle, around, offset) for offset in range(-reach, reach + 1)]
 
 
-def _times(phrase: Phrase, days: Days, zone: tzinfo) -> Iterator[Span]:
+def _times(phrase: Phrase, days: Days, zone: tzinfo | None) -> Iterator[Span]:
     """Narrow a day to the time of day. Sums with `timedelta` are on the wall clock, as people's are."""
     midnight = datetime.combine(days.start, time(), zone)
     if phrase.clock:

@@ -129,6 +129,11 @@ def _clock(hour: str, fraction: str | None = None, minute: str | None = None, se
     return Phrase(clock=(number(hour), *finer), padded=hour.startswith("0") or None)
 
 
+def _short_of(hour: str, minutes: str | None) -> Phrase:
+    """A quarter of an hour short, unless the minutes are given."""
+    return Phrase(clock=(number(hour) - 1 or 12, 60 - number(minutes or "15")))
+
+
 def _bare_hour(hour: str) -> Phrase:
     """一点 and 两点 mean "a little" and "two points" as often as not."""
     return _clock(hour)._replace(weak=hour in "一两二" or None)
@@ -195,7 +200,7 @@ _RULES: tuple[Rule, ...] = (
     (rf"{FRESH}(?!两)({SMALL})(?: ?(号(?=$|[^\w一-鿿]|[的是和或]|有(?![空时事课])|在(?!家)))"
      rf"|[日号]{ALONE}|日(?=天气|怎么样|如何|[行没好不也还])|(?={TO}{SMALL}[日号]{ALONE}))",
      lambda day, label: Phrase(day=number(day), weak=bool(label) or None)),
-    (rf"{digits.START}(\d\d?)[/.](\d\d?)(?:[日号]|(?= ?(?:{PERIOD}|\(?{WEEK})| \d\d?[:点]))", _date),
+    (rf"{digits.START}(\d\d?)[/.](\d\d?)(?:[日号]|(?= ?(?:{PERIOD}|[那当]天|\(?{WEEK})| \d\d?[:点]))", _date),
     (rf"{digits.START}(\d\d?)/(1[3-9]|2\d|3[01]){digits.END}{ALONE}", _date),
     (rf"{digits.START}(?<!-)(\d\d)[/-]([01]\d)[/-]([0-3]\d){digits.END}(?!-)",
      lambda year, month, day: _date(month, day)._replace(year=full_year(int(year)))),
@@ -204,8 +209,8 @@ _RULES: tuple[Rule, ...] = (
     (rf"正午(?! ?{SMALL} ?[点时:])", lambda: Phrase(clock=(12,), meridiem=PM)),
     (rf"(?:凌晨|黎明|拂晓)(?= ?{SMALL} ?[点时:])", lambda: Phrase(meridiem=AM)),
     (rf"({PERIOD}|[早晚](?= ?(?!一点){SMALL} ?[点:]))(?![好茶饭])", _period),
-    (rf"{FRESH}({SMALL})点差(?:一刻|({SMALL})分?)",
-     lambda hour, less: Phrase(clock=(number(hour) - 1 or 12, 60 - number(less or "15")))),
+    (rf"{FRESH}({SMALL})点差(?:一刻|({SMALL})分?)", _short_of),
+    (rf"差(?:一刻|({SMALL})分)钟?({SMALL})点{NOT_HOUR}", lambda less, hour: _short_of(hour, less)),
     (rf"{FRESH}({SMALL}) ?[点时]{NOT_HOUR}(?:(半(?!点)|[一三]刻)|过? ?((?![一二两三四五六七八九](?![十分])){SMALL}) ?"
      rf"(?:分钟?(?:({SMALL})秒)?)?|(?<=点)钟|整)",
      _clock),
@@ -219,7 +224,7 @@ GRAMMAR = Grammar(
     rules=_RULES,
     whole="{}",
     opening=rf"[\d{NUMERAL}半第农阴旧正腊冬闰初春除端元重收签付购过最近未接大前后去今明本昨现此马立情妇植愚劳青儿教国"
-    r"建万黎拂双光平圣母父感上中下这当周星礼月年底末凌早清午傍黄晚夜深发到]",
+    r"建万黎拂双光平圣母父感上中下这当周星礼月年底末凌早清午傍黄晚夜深发到差]",
     glue="的|在|从|大?约|大概|差不多|那天|当天",
     to=TO,
     also=r" ?(?:或者?|还是|和|与|跟|、) ?",

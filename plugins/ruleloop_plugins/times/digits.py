@@ -20,18 +20,16 @@ def either_way(first: str, second: str, year: str | None = None) -> Phrase:
     return date(month, day, full_year(int(year)) if year else None)._replace(swappable=swappable)
 
 
-def _stamp(year: str, _: str, month: str, day: str, hour: str | None, *rest: str | None) -> Phrase:
+def _stamp(year: str, _: str, month: str, day: str, hour: str | None, *finer: str | None) -> Phrase:
     day_named = date(int(month), int(day), int(year))
-    if not hour:
-        return day_named
-    *finer, zone = rest
-    return UNREADABLE if zone else day_named._replace(clock=clock(hour, *finer).clock, padded=True)
+    return day_named._replace(clock=clock(hour, *finer).clock, padded=True) if hour else day_named
 
 
 RULES: tuple[Rule, ...] = (
+    (rf"{START}{YEAR}[-/.]\d\d?[-/.]\d\d?[t_][\d:.]{{5,18}}(?:z|[+-]\d\d:?\d\d){END}", lambda: UNREADABLE),  # in a zone
     (
         rf"{START}(?<!\w-)({YEAR})(?P<a> ?[-/.\\] ?)(\d\d?)(?P=a)(\d\d?)"
-        rf"(?:[t_](\d\d):(\d\d)(?::(\d\d)(?:\.\d{{1,9}})?)?(z|[+-]\d\d:?\d\d)?)?{END}(?!-(?!{YEAR}\D)\w)",
+        rf"(?:[t_](\d\d):(\d\d)(?::(\d\d)(?:\.\d{{1,9}})?)?)?{END}(?!-(?!{YEAR}\D)\w)",
         _stamp,
     ),
     (

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import cache
 from importlib import import_module
 
 from ruleloop_plugins.times import digits
 from ruleloop_plugins.times.phrases import Grammar, Phrase
+from ruleloop_plugins.times.remembering import remembered
 from ruleloop_plugins.times.sieve import Ending, Sieve
 
 
@@ -44,7 +45,7 @@ class Patterns:
         return None
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _made(make: Callable[..., Phrase | None], groups: tuple[str | None, ...]) -> Phrase | None:
     return make(*groups)
 

@@ -1,8 +1,9 @@
 """What words say about a time, in no particular language and before any calendar is consulted."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from typing import Any, NamedTuple
+
+from ruleloop_plugins.times.remembering import remembered
 
 
 class Period(NamedTuple):
@@ -115,7 +116,7 @@ def full_year(year: int) -> int:
     return year if year >= 100 else year + (2000 if year < 40 else 1900)
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def merge(first: Phrase, second: Phrase) -> Phrase | None:
     """Both as one phrase, unless they disagree."""
     ours, theirs = first.said(), second.said()
@@ -133,7 +134,7 @@ _LEVELS = (
 )
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def levels(phrase: Phrase) -> tuple[int, ...]:
     """The levels at which it says something, from 0 (which year, or how far from now) to 4 (the clock)."""
     said = phrase.said()

@@ -259,7 +259,7 @@ _DATES: tuple[Rule, ...] = (
      rf"{ALONE}(?! (?:to|or|and) )",
      digits.either_way),
     (rf"(?:{_after('on|since|due|dated')}|^(?=\d\d?/\d\d?\W?$)|(?=\d\d/\d\d|\d/(?:1[3-9]|[23]\d)))"
-     rf"(?!24/7){digits.START}(\d\d?)/(\d\d?){ALONE}",
+     rf"(?!24/7){digits.START}(\d\d?)/(\d\d?)(?:{ALONE}|(?= of (?:(?:this|last|next) year(?!')|{digits.YEAR})))",
      digits.either_way),
     (rf"(?!24/7){digits.START}(\d\d?)/(\d\d?)(?:{ALONE}|(?={TO}\d\d?/| \d))",
      lambda a, b: digits.either_way(a, b)._replace(weak=True)),

@@ -38,6 +38,8 @@ BEFORE = any_of([
     # a day that was not read, or is misspelt
     r"\b(?:on \d\d?,|(?:on \d\d?|\d\d?[./-]\d\d?\.?|20\d{6}) at) |\bweek \d\d?,? (?:on )?|\d(?:st|nd|rd|th) ",
     r"\b(?:this|that|same) day |\b(?:mo|tu|we|th|fr|sa|su)[a-z]{0,6}day,? at ",
+    # the last digits of a number
+    r"\b(?:card|visa|mastercard|amex|number|phone|account|id|one)(?: that| which)? end(?:s|ing) in ",
     # a length that was not read
     r"\b(?:weeks|fortnight) |(?:decades?|century|centuries|quarters?) (?:and|of) ",
 ])  # fmt: skip
