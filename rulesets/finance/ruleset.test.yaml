@@ -49,6 +49,18 @@ tests:
         timezone: Asia/Shanghai
         expect: {reply_contains: 没有找到记录}
 
+  - name: every day that is named is searched, and a period that is not read is not passed off as searched
+    user: u1
+    now: 2027-03-02T09:00 # a Tuesday
+    turns:
+      - say: pause my bond plan
+      - say: "yes"
+      - say: What did I do on Monday or Tuesday?
+        after: 2d
+        expect: {reply_contains: "2027-03-02: I've paused"}
+      - say: What did I do before Monday?
+        expect: {reply_contains: all of the last 90 days}
+
   - name: documents answer questions
     turns:
       - say: What are the fees?

@@ -41,6 +41,7 @@ async def test_what_i_did_lists_changes_however_much_else_was_said():
     async with starter("finance") as agent:
         for text in ("pause my bond plan", "yes", "resume it", "bond", "no", *["hello", "bond status"] * 22):
             await agent.send(text, session="s", user="u", now="2027-03-03T10:00")
-        for text in ("what did I do last week?", "what did I do?"):
+        everything = "I looked through all of the last 90 days.\n"
+        for text, lead in (("what did I do last week?", ""), ("what did I do?", everything)):
             turn = await agent.send(text, user="u", now="2027-03-10T10:00")
-            assert turn.reply == "2027-03-03: I've paused your plan for Steady Bond. The change is saved."
+            assert turn.reply == f"{lead}2027-03-03: I've paused your plan for Steady Bond. The change is saved."
