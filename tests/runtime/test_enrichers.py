@@ -44,6 +44,13 @@ async def test_runs_once_and_only_when_read(load):
     assert mood.seen == [("mood *******", "Asia/Tokyo")]
 
 
+async def test_runs_once_even_if_it_fails(load):
+    mood = Mood(ValueError())
+    async with ruleloop.Agent(load(READS, mood), "memory:") as agent:
+        assert (await agent.send("mood")).reason == "error"
+    assert len(mood.seen) == 1
+
+
 @pytest.mark.parametrize("result", [RuntimeError("private words"), "not a mood"])
 async def test_a_failure_escalates_only_the_task_that_reads_it(load, result):
     async with ruleloop.Agent(load(READS, Mood(result)), "memory:") as agent:

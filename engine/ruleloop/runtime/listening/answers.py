@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -157,12 +156,9 @@ def named_in(names: list[str], text: str) -> set[int]:
     """The positions of the folded names that the text holds and does not deny. The longest wins: "not opened"."""
     terms = tuple(dict.fromkeys(filter(None, names)))
     named, reach = set(), 0
-    for index, start, end in sorted(_matcher(terms).find(text), key=lambda hit: (hit[1], -hit[2])):
+    for index, start, end in sorted(TermMatcher(terms).find(text), key=lambda hit: (hit[1], -hit[2])):
         if end > reach:
             reach = end
             if not is_negated(text, start):
                 named.add(terms[index])
     return {position for position, name in enumerate(names) if name in named}
-
-
-_matcher = lru_cache(maxsize=256)(TermMatcher)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruleloop.diagnostics import ProblemError
 from ruleloop.language import EvaluationError
@@ -36,6 +36,10 @@ def mentions(rules: Ruleset, text: str) -> list[Mention]:
     return sorted(found, key=lambda mention: mention.start)
 
 
+class _Failed(NamedTuple):
+    why: str
+
+
 class EnrichedMessage(dict[str, Any]):
     """`worked_out` holds the enriched keys so far. They are no part of the dict, and so are never stored."""
 
@@ -47,8 +51,13 @@ class EnrichedMessage(dict[str, Any]):
 
     def __missing__(self, name: str) -> Any:
         if name not in self._worked_out:
-            self._worked_out[name] = enrich(self._rules, name, self["text"], self._now)
-        return self._worked_out[name]
+            try:
+                self._worked_out[name] = enrich(self._rules, name, self["text"], self._now)
+            except EvaluationError as error:
+                self._worked_out[name] = _Failed(str(error))
+        if isinstance(value := self._worked_out[name], _Failed):
+            raise EvaluationError(value.why)
+        return value
 
     def get(self, name: str, default: Any = None) -> Any:
         return self[name]

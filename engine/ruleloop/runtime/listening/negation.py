@@ -16,9 +16,6 @@ _NEGATION = re.compile(
 _IDIOM = re.compile(r"\bno (?:problem|worries)\b|不好意思|要不(?!要)然?|不如|不错|没问题|非常|特别|未来")
 # Only right before a name: "I don't want the iPhone" is still about the iPhone, and "not the iPhone" is not.
 _DENIAL = re.compile(rf"(?:(?:^|[,.;。] ?|\b(?:but|and|is|s) )not|{_INSTEAD})(?: the| an?| my)?$|(?<!是)不是$|除了$")
-# A denial can end only so, and a look at the end spares nearly every name the search.
-_LAST_WORDS = ("not", "but", "than", "of", "from", "except", "for", "不是", "除了")
-_DENIAL_ENDS = tuple(word + article for word in _LAST_WORDS for article in ("", " the", " a", " an", " my"))
 _REFUSAL = re.compile(
     r"(?: (?:is|'s|would be|will be|i am|i'm|we are|we're|i|we|it|does|will|would))*"
     r" ?(?:not\b(?! only| a problem| until)|\w+n['’]t\b|cannot\b|no good|busy|bad\b|impossible|too \w+|out\b|away\b)"
@@ -35,8 +32,7 @@ def is_negated(text: str, start: int) -> bool:
 
 def is_denied(text: str, start: int) -> bool:
     """Whether the name that starts here is not the one meant."""
-    before = _before(text, start)
-    return before.endswith(_DENIAL_ENDS) and bool(_DENIAL.search(before))
+    return bool(_DENIAL.search(_before(text, start)))
 
 
 def is_refused(text: str, end: int) -> bool:
