@@ -7,7 +7,9 @@ import statistics
 import tempfile
 import time
 from contextlib import closing
+from functools import partial
 from itertools import count
+from math import prod
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TypedDict
@@ -20,6 +22,7 @@ from timing import best_seconds, print_table
 
 import ruleloop
 
+CALL = '{call: charge, with: {number: "{done}"}, into: done}, '
 RULES = """
 ruleloop: 1
 fields:
@@ -37,8 +40,10 @@ routes:
           - {call: charge, with: {number: "{done}"}, into: done}
       - set: {seen: "{seen + 1}"}
       - reply: "{done}"
+  - {name: row_of_10, keywords: [row of 10], do: [TEN {reply: "{done}"}]}
+  - {name: row_of_200, keywords: [row of 200], do: [TWO_HUNDRED {reply: "{done}"}]}
 limits: {max_steps: 100000}
-"""
+""".replace("TEN", CALL * 10).replace("TWO_HUNDRED", CALL * 200)
 names = map(str, count())
 
 
@@ -58,7 +63,13 @@ def open_agent(runner, folder, action_name="charge_async"):
     return runner.run(ruleloop.Agent(rules, f"sqlite:///{path}").__aenter__()), path
 
 
+async def in_a_row(agent, calls):
+    turn = await agent.send(f"row of {calls}", session=next(names), id=next(names))
+    assert turn.reply == str(calls), turn
+
+
 async def work(agent, calls, session=None):
+    """In a `while` loop, which also tests a condition and checks for progress in each round."""
     turn = await agent.send("work", session=session or next(names), id=next(names), fields={"wanted": calls})
     assert turn.reply == str(calls), turn
 
@@ -117,40 +128,65 @@ def bare_task(folder):
     return run
 
 
+def skeleton_task(folder, runner):
+    """The least that keeps the promises: a commit before each call and before the reply, and a call that can time out.
+
+    It has no rules, contract, lease or audit trail.
+    """
+    db = connect(folder)
+    db.execute("CREATE TABLE journal (body)")
+    db.isolation_level = None
+
+    async def converse(tasks, calls):
+        for _ in range(tasks):
+            done = 0
+            for _ in range(calls):
+                db.execute("INSERT INTO journal VALUES (?)", (f"{done:200}",))
+                call = asyncio.create_task(charge_async(done))
+                await asyncio.sleep(0)
+                done = call.result()
+            db.execute("INSERT INTO journal VALUES (?)", (f"{done:200}",))
+
+    return lambda tasks, calls: runner.run(converse(tasks, calls))
+
+
 def rates(runner, folder):
     agents = [open_agent(runner, folder, name)[0] for name in ("charge_async", "charge")]
-    peers = [task(folder) for task in (burr_task, langgraph_task, bare_task)]
-    rows = []
-    for conversations, tasks, calls in [(1, 100, 10), (1, 5, 200), (64, 2, 10)]:
 
-        async def converse(agent, tasks=tasks, calls=calls):
+    def ours(agent, task):
+        async def converse(tasks, calls):
             for _ in range(tasks):
-                await work(agent, calls)
+                await task(agent, calls)
 
-        async def at_once(agent, conversations=conversations, converse=converse):
-            await asyncio.gather(*(converse(agent) for _ in range(conversations)))
+        async def at_once(conversations, tasks, calls):
+            await asyncio.gather(*(converse(tasks, calls) for _ in range(conversations)))
 
-        # A peer commits each step alone, so taking its conversations in turn is its best.
-        total = conversations * tasks
-        seconds = best_seconds(
-            *(lambda agent=agent, at_once=at_once: runner.run(at_once(agent)) for agent in agents),
-            *(lambda run=run, total=total, calls=calls: [run(calls) for _ in range(total)] for run in peers),
+        return lambda *load: runner.run(at_once(*load))
+
+    def in_turn(run):
+        """A peer commits each step alone, so taking its conversations in turn is its best."""
+        return lambda conversations, tasks, calls: [run(calls) for _ in range(conversations * tasks)]
+
+    skeleton = skeleton_task(folder, runner)
+    contenders = {
+        "ruleloop": ours(agents[0], in_a_row),
+        "ruleloop, in a while loop": ours(agents[0], work),
+        "ruleloop, a sync action": ours(agents[1], in_a_row),
+        "Burr": in_turn(burr_task(folder)),
+        "LangGraph": in_turn(langgraph_task(folder)),
+        "Skeleton": lambda conversations, tasks, calls: skeleton(conversations * tasks, calls),
+        "Bare commits": in_turn(bare_task(folder)),
+    }
+    for load in [(1, 100, 10), (1, 5, 200), (64, 2, 10)]:
+        seconds = best_seconds(*(partial(contender, *load) for contender in contenders.values()))
+        rate = {name: prod(load) / each for name, each in zip(contenders, seconds, strict=True)}
+        print_table(
+            [f"{load[0]} at once, tasks of {load[2]}", "Calls a second", "Of Burr", "Of bare commits"],
+            [
+                [name, f"{each:,.0f}", f"{each / rate['Burr']:.2f}x", f"{each / rate['Bare commits']:.0%}"]
+                for name, each in rate.items()
+            ],
         )
-        ours, threaded, burr, langgraph, bare = (total * calls / each for each in seconds)
-        figures = (f"{rate:,.0f}" for rate in (ours, threaded, burr, langgraph, bare))
-        rows.append([conversations, calls, *figures, f"{ours / burr:.1f}x", f"{ours / bare:.0%}"])
-    header = [
-        "Conversations",
-        "Calls a task",
-        "ruleloop",
-        "sync action",
-        "Burr",
-        "LangGraph",
-        "Bare",
-        "vs Burr",
-        "vs bare",
-    ]
-    print_table(header, rows)
     for agent in agents:
         runner.run(agent.__aexit__())
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
-from collections.abc import Generator
+from collections.abc import Awaitable
 from functools import partial
-from types import coroutine
 
 from ruleloop.runtime.context import Context
 from ruleloop.runtime.cursor import Cursor
@@ -15,6 +13,7 @@ from ruleloop.runtime.outside import Outside
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.state import Streak, Task
 from ruleloop.runtime.storing.journal import Journal
+from ruleloop.runtime.waiting import give_way
 
 _YIELD_SECONDS = 0.02
 _QUIET_SECONDS = 0.001
@@ -25,13 +24,12 @@ def signal(cause: str, task_id: str | None) -> str:
     return f"{cause} {task_id or ''}"
 
 
-@coroutine
-def fall_in() -> Generator[None]:
+def fall_in() -> Awaitable[None]:
     """Let the other turns under way catch up, so that they all pass through the next stage together.
 
     A whole turn is more code than a processor's caches and branch predictors hold, and one stage is not.
     """
-    yield
+    return give_way()
 
 
 async def checkpoint(at: Cursor, key: str) -> None:
@@ -58,7 +56,7 @@ async def _reason_to_stop(scene: Scene, task: Task, _: Outside, journal: Journal
     if now - scene.yielded > _YIELD_SECONDS:
         scene.yielded = now
         await journal.secure()
-        await asyncio.sleep(0)  # A long run of pure steps must not stall other conversations.
+        await give_way()  # A long run of pure steps must not stall other conversations.
     if task.stop:
         return "halt"
     if task.key in scene.state.tasks and (signals := await journal.lease.signals()):

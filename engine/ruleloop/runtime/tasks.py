@@ -115,6 +115,7 @@ async def _follow_routes(context: Context) -> None:
             task.route = await _route(context)
             if scene.is_crowded:
                 await fall_in()
+                scene.yielded = time.monotonic()
         if scene.plan.restricted and scene.plan.restricted_within(task.route):
             scene.state.session.discreet += (task.route,)
         root = Cursor.at_root(context, HANDLERS, task.route)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Awaitable, Mapping
 from functools import partial
 from typing import Any, NoReturn
@@ -130,6 +131,8 @@ async def _through_contract(
     outcome = await scene.seam.call(_request(tool, arguments, at, key), screen)
     if not tool.repeatable and outcome.reason in MAY_HAVE_HAPPENED:
         at.task.acted = True
+    if not (outcome.reason or outcome.cached):
+        scene.yielded = time.monotonic()  # An action runs apart from the turn, so others have had the loop.
     for name in filter(None, (tool.into, into)) if scene.rules.masked else ():
         scene.hide(name, outcome.value)
     if outcome.tags:

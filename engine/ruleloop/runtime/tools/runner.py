@@ -21,6 +21,7 @@ from ruleloop.runtime.telemetry.logs import warn
 from ruleloop.runtime.tools.outcomes import UNKNOWN, failed, in_doubt, judge_error, judge_result
 from ruleloop.runtime.tools.threads import Pool
 from ruleloop.runtime.tools.watchdog import Watchdog
+from ruleloop.runtime.waiting import finishes, give_way
 from ruleloop.secrets import Revealed, reveal
 
 _Returned = tuple[Any, BaseException | None]
@@ -123,7 +124,7 @@ class Runner:
             started = time.monotonic()
             running = pool.start(partial(_run, job)) if pool else self._loop.create_task(_await(job))
             if not pool:
-                await asyncio.sleep(0)  # An action that is done by then needs no timer.
+                await give_way()  # An action that is done by then needs no timer.
             if not running.done() and (overrun := await self._wait(running, request, started)):
                 return overrun
         finally:
@@ -163,13 +164,13 @@ class Runner:
             timeout = min(timeout, request.deadline - started)
         self._running.add(running)
         running.add_done_callback(self._running.discard)
-        if patience < timeout and not await _finishes(running, started + patience):
+        if patience < timeout and not await finishes(running, started + patience):
             warn("call is far slower than usual", component="watchdog", session=request.session, tool=tool.name)
             if tool.repeatable:
                 self._watchdog.forget()
                 running.cancel()
                 return failed(request.key, "timeout", f"{tool.name} ran far beyond its usual time.", "watchdog")
-        if await _finishes(running, started + timeout):
+        if await finishes(running, started + timeout):
             return None
         if tool.repeatable:
             running.cancel()
@@ -202,21 +203,3 @@ async def _await(job: Callable[[], Awaitable[Any]]) -> _Returned:
         return await job(), None
     except BaseException as error:
         return None, error
-
-
-async def _finishes(running: asyncio.Future[_Returned], by: float) -> bool:
-    """`asyncio.wait` for one future, at a third of its cost."""
-    loop = asyncio.get_running_loop()
-    woken = loop.create_future()
-
-    def wake(_: object = None) -> None:
-        if not woken.done():
-            woken.set_result(None)
-
-    timer = loop.call_later(by - time.monotonic(), wake)
-    running.add_done_callback(wake)
-    try:
-        await woken
-    finally:
-        timer.cancel()
-    return running.done()
