@@ -35,25 +35,25 @@ class PostgresArchive:
 
     def document(self, name: bytes, cut: Callable[[], Document]) -> Document:
         key = self._key(name)
-        with self._connections.in_turn(key) as connection:
+
+        def read_or_cut(connection: Connection) -> Document:
             if row := connection.execute(_READ, [key], binary=True).fetchone():
                 screened, source, doc, *columns = unescaped(row)
                 return cut() if screened else Document(source, json.decode(doc), list(map(Passage, *columns)))
             self._write(connection, key, document := cut())
             return document
 
+        return self._connections.in_turn(key, read_or_cut)
+
     def hold(self, names: Sequence[bytes]) -> Sequence[bytes]:
-        keys = {self._key(name): name for name in names}
-        with self._connections.one() as connection:
-            query = "SELECT * FROM hold_version(%s, %s, %s, %b)"
-            return [keys[key] for (key,) in connection.execute(query, [self._version(names), *self._set, list(keys)])]
+        keys, query = {self._key(name): name for name in names}, "SELECT * FROM hold_version(%s, %s, %s, %b)"
+        return [keys[key] for (key,) in self._connections.rows(query, self._version(names), *self._set, list(keys))]
 
     def embeddings(self, names: Sequence[bytes], encoder: str, dimensions: int) -> Embeddings:
         from ruleloop_plugins.postgres.embeddings import PostgresEmbeddings
 
         space = int.from_bytes(digest(self._set, encoder, dimensions)[:7])
-        with self._connections.one() as connection:
-            [(pgvector,)] = connection.execute("SELECT open_space(%s, %s, %s, %s)", [space, *self._set, dimensions])
+        [(pgvector,)] = self._connections.rows("SELECT open_space(%s, %s, %s, %s)", space, *self._set, dimensions)
         return PostgresEmbeddings(self._connections, space, self._version(names), dimensions, pgvector)
 
     def _write(self, connection: Connection, key: bytes, document: Document) -> None:

@@ -2,55 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from hashlib import blake2b
-from typing import Any
+from typing import Any, LiteralString, TypeVar
 
 import psycopg
+from psycopg import sql
 from psycopg_pool import ConnectionPool
 
 from ruleloop_plugins.postgres.address import Address
-from ruleloop_plugins.postgres.database import OUTAGE_SECONDS, POOL, SAFETY, as_store_errors
+from ruleloop_plugins.postgres.database import SAFETY, SETTINGS, Row, as_store_errors
+from ruleloop_plugins.postgres.pools import OPTIONS, RETRY_SECONDS, Outage
 
 Connection = psycopg.Connection[Any]
+T = TypeVar("T")
+
+_WAIT = "SELECT set_config('lock_timeout', %s, true), pg_advisory_lock(hashtext('ruleloop work'), hashtext(%s))"
 
 
 class Connections:
+    """All work must bear being done twice, as it will be until a restarted server is back."""
+
     def __init__(self, address: Address) -> None:
         self._patience = f"{address.lease_seconds}s"
         self._pool: ConnectionPool[Connection] = ConnectionPool(
-            address.conninfo,
-            kwargs={"autocommit": True},
-            configure=_configure,
-            check=ConnectionPool.check_connection,
-            name=POOL,
-            open=True,
-            min_size=0,
-            max_size=6,
-            timeout=OUTAGE_SECONDS,
-            reconnect_timeout=OUTAGE_SECONDS,
+            address.conninfo, configure=_configure, max_size=6, open=True, **OPTIONS
         )
 
     def close(self) -> None:
         self._pool.close()
 
-    @contextmanager
-    def one(self) -> Iterator[Connection]:
-        with as_store_errors(), self._pool.connection() as connection:
-            yield connection
+    def run(self, work: Callable[[Connection], T]) -> T:
+        outage = Outage()
+        with as_store_errors():
+            while True:
+                with outage, self._pool.connection() as connection:
+                    return work(connection)
+                time.sleep(RETRY_SECONDS)
 
-    @contextmanager
-    def in_turn(self, work: bytes) -> Iterator[Connection]:
-        """Waits for whoever is at the same work, but not for one who has stalled: doing it twice must be harmless."""
-        query = "SELECT set_config('lock_timeout', %s, true), pg_advisory_lock(hashtext('ruleloop work'), hashtext(%s))"
-        with self.one() as connection:
+    def rows(self, query: LiteralString | sql.Composed, *parameters: object) -> list[Row]:
+        return self.run(lambda connection: connection.execute(query, parameters or None, binary=True).fetchall())
+
+    def in_turn(self, name: bytes, work: Callable[[Connection], T]) -> T:
+        """Waits for whoever is at work of that name, but not for one who has stalled."""
+
+        def alone(connection: Connection) -> T:
             with suppress(psycopg.errors.LockNotAvailable):
-                connection.execute(query, [self._patience, work.hex()])
+                connection.execute(_WAIT, [self._patience, name.hex()])
             try:
-                yield connection
+                return work(connection)
             finally:
                 connection.execute("SELECT pg_advisory_unlock_all()")
+
+        return self.run(alone)
 
 
 def digest(*parts: object) -> bytes:
@@ -58,5 +64,4 @@ def digest(*parts: object) -> bytes:
 
 
 def _configure(connection: Connection) -> None:
-    connection.execute("SET search_path = ruleloop; SET jit = off")
-    connection.execute(SAFETY)
+    connection.execute(f"{SETTINGS}; {SAFETY}")

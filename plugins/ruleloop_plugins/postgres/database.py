@@ -3,46 +3,40 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import re
-import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, LiteralString
 
 import psycopg
 from msgspec import json
 from psycopg.types.json import set_json_loads
-from psycopg_pool import AsyncConnectionPool, PoolClosed, PoolTimeout
+from psycopg_pool import PoolTimeout
 
 from ruleloop import StoreError
 from ruleloop_plugins.postgres.address import Address
+from ruleloop_plugins.postgres.pools import RETRY_SECONDS, Connection, Outage, Pool, will_pass
 
-Connection = psycopg.AsyncConnection[Any]
 Row = Sequence[Any]
 
-OUTAGE_SECONDS = 10.0
-RETRY_SECONDS = 0.05
-POOL = "ruleloop store"
+# With no samples of users' text, the planner expects one session or user to fill 0.5% of a table, however large.
+# It would then compile a look-up of a few rows, or start processes for it.
+SETTINGS = "SET search_path = ruleloop; SET jit = off; SET max_parallel_workers_per_gather = 0"
 # Whatever the server's defaults: commits are synced, each statement sees the latest, and times are exact.
 SAFETY = """
     SET default_transaction_isolation = 'read committed'; SET extra_float_digits = 1;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"""
 
 _BATCH = 256
-_PASSING = ("08", "40", "57P")  # A lost connection, a deadlock, or a server that is stopping or starting.
 _ESCAPED = re.compile("\x01[\x01\x02]")
 _ESCAPED_IN_JSON = re.compile(r"\\\\|\\u000[01]")
 _JSON_ESCAPES = {r"\\": r"\\", r"\u0000": r"\u0001\u0001", r"\u0001": r"\u0001\u0002"}
 _encode = json.Encoder().encode
 
-# The pool would print every attempt to connect during an outage, which the store reports once.
-logging.getLogger("psycopg.pool").addFilter(lambda record: POOL not in record.getMessage())
-
 
 class Database:
     def __init__(self, address: Address) -> None:
-        self._pool = new_pool(address, configure, max_size=8)
+        self._pool = Pool(address, configure, max_size=8)
 
     async def open(self) -> None:
         await self._pool.open()
@@ -52,18 +46,15 @@ class Database:
 
     async def rows(self, query: LiteralString, *parameters: object) -> list[Row]:
         """Run a statement that can be repeated, as it will be until a restarted server is back."""
-        give_up = time.monotonic() + OUTAGE_SECONDS
+        outage = Outage()
         with as_store_errors():
             while True:
-                try:
-                    connection = await self._pool.getconn(timeout=1)
+                with outage:
+                    connection = await self._pool.getconn()
                     try:
                         return await fetch(connection, query, *parameters)
                     finally:
                         await self._pool.putconn(connection)
-                except psycopg.Error as error:
-                    if not will_pass(error) or time.monotonic() > give_up:
-                        raise
                 await asyncio.sleep(RETRY_SECONDS)
 
 
@@ -109,25 +100,6 @@ class Batcher:
                     answer.set_result(row)
 
 
-def new_pool(
-    address: Address, configure: Callable[[Connection], Awaitable[None]], max_size: int, *, checked: bool = False
-) -> AsyncConnectionPool[Connection]:
-    """A `checked` pool tries each connection before it hands it out."""
-    # The pool's pauses between attempts to connect double, so it must give up soon, to start afresh when next asked.
-    return AsyncConnectionPool(
-        address.conninfo,
-        kwargs={"autocommit": True},
-        configure=configure,
-        check=AsyncConnectionPool.check_connection if checked else None,
-        name=POOL,
-        open=False,
-        min_size=0,
-        max_size=max_size,
-        timeout=OUTAGE_SECONDS,
-        reconnect_timeout=0.5,
-    )
-
-
 async def connect(address: Address) -> Connection:
     """A connection outside the pool."""
     connection = await psycopg.AsyncConnection.connect(address.conninfo, autocommit=True)
@@ -137,7 +109,7 @@ async def connect(address: Address) -> Connection:
 
 async def configure(connection: Connection) -> None:
     set_json_loads(json.decode, connection)
-    await connection.execute("SET search_path = ruleloop; SET jit = off; SET plan_cache_mode = force_generic_plan")
+    await connection.execute(f"{SETTINGS}; SET plan_cache_mode = force_generic_plan")
     await insist_on_safety(connection)
 
 
@@ -165,12 +137,6 @@ def unescaped(value: Any) -> Any:
     if type(value) is str:
         return _ESCAPED.sub(lambda match: chr(ord(match[0][1]) - 1), value) if "\x01" in value else value
     return [unescaped(item) for item in value] if type(value) in (list, tuple) else value
-
-
-def will_pass(error: BaseException | None) -> bool:
-    if not isinstance(error, psycopg.OperationalError) or isinstance(error, PoolClosed):
-        return False
-    return error.sqlstate is None or error.sqlstate.startswith(_PASSING)
 
 
 def reason(error: psycopg.Error) -> str:

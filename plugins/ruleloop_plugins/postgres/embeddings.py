@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import LiteralString
 
 import numpy as np
@@ -61,10 +61,12 @@ class PostgresEmbeddings:
         return {name for (name,) in self._rows(f"SELECT name FROM {_PASSAGES} WHERE vector IS NULL")}
 
     def add(self, names: Sequence[bytes], encode: Callable[[Sequence[bytes]], Floats]) -> None:
-        with self._connections.in_turn(digest(self._space)) as connection:
+        def add_lacking(connection: Connection) -> None:
             known = self._named(connection, names)
             if due := [name for name in names if name not in known]:
                 connection.execute(_ADD, [self._space, due, [_as_array(vector) for vector in encode(due)]])
+
+        self._connections.in_turn(digest(self._space), add_lacking)
 
     def vectors(self) -> dict[bytes, Floats]:
         query = f"SELECT name, array_send(vector) FROM {_PASSAGES} WHERE vector IS NOT NULL"
@@ -76,16 +78,17 @@ class PostgresEmbeddings:
         return _as_vector(sent) if sent else None
 
     def nearest(self, vector: Floats, count: int, also: Sequence[bytes]) -> dict[bytes, Floats]:
-        asked, near = [_as_array(vector), count + _SPARE], []
-        with self._connections.one() as connection:
+        def find(connection: Connection) -> dict[bytes, Floats]:
+            asked, near = [_as_array(vector), count + _SPARE], []
             if self._size > _FEW:
                 with connection.transaction():
                     connection.execute(_THOROUGHLY)
                     near = connection.execute(self._filled(_BY_INDEX), asked).fetchall()
             if len(near) < count:  # The index can lose its way among the passages of other versions.
                 near = connection.execute(self._filled(_EXACTLY), asked).fetchall()
-            found = self._named(connection, {name for (name,) in near} | set(also))
-        if not found:
+            return self._named(connection, {name for (name,) in near} | set(also))
+
+        if not (found := self._connections.run(find)):
             raise StoreError("The store has lost the vectors, and they are being made again.")
         return found
 
@@ -93,9 +96,8 @@ class PostgresEmbeddings:
         rows = connection.execute(self._filled(_NAMED), [list(names)], binary=True)
         return {name: _as_vector(sent) for name, sent in rows}
 
-    def _rows(self, query: LiteralString) -> Iterator[Row]:
-        with self._connections.one() as connection:
-            yield from connection.execute(self._filled(query), binary=True)
+    def _rows(self, query: LiteralString) -> list[Row]:
+        return self._connections.rows(self._filled(query))
 
     def _filled(self, query: LiteralString) -> sql.Composed:
         """Only a space that is written out lets its index be chosen."""

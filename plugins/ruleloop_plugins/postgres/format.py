@@ -9,7 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ruleloop import StoreError
-from ruleloop_plugins.postgres.database import Connection, fetch
+from ruleloop_plugins.postgres.database import fetch
+from ruleloop_plugins.postgres.pools import Connection
 
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 

@@ -9,7 +9,8 @@ import psycopg
 
 from ruleloop import warn
 from ruleloop_plugins.postgres.address import Address
-from ruleloop_plugins.postgres.database import Connection, connect, fetch, reason
+from ruleloop_plugins.postgres.database import connect, fetch, reason
+from ruleloop_plugins.postgres.pools import Connection
 
 _RECONNECT_SECONDS = 0.2
 _CLEAR_THE_DEAD = """

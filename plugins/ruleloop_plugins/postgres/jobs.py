@@ -16,15 +16,8 @@ from procrastinate.exceptions import ConnectorException
 
 from ruleloop import Job, StoreError, warn
 from ruleloop_plugins.postgres.address import Address
-from ruleloop_plugins.postgres.database import (
-    Connection,
-    Database,
-    as_store_errors,
-    configure,
-    fetch,
-    new_pool,
-    will_pass,
-)
+from ruleloop_plugins.postgres.database import Database, as_store_errors, configure, fetch
+from ruleloop_plugins.postgres.pools import CheckedPool, Connection, will_pass
 
 _TASK = "ruleloop"
 _POLL_SECONDS = 0.1
@@ -61,7 +54,7 @@ class Jobs:
     def __init__(self, address: Address, database: Database) -> None:
         self._database = database
         self._stalled_seconds = address.lease_seconds
-        self._pool = new_pool(address, configure, max_size=4, checked=True)
+        self._pool = CheckedPool(address, configure, max_size=4)
         self._connector = _Connector()
         self._app = self.new_app()
 

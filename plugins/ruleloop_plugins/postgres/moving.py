@@ -8,7 +8,8 @@ from typing import LiteralString, NamedTuple
 
 from ruleloop import Belonging, Contents, Filed, Kept, Occurrence, Record, SessionSummary, StoreError
 from ruleloop_plugins.postgres.address import Address
-from ruleloop_plugins.postgres.database import Connection, as_store_errors, connect, escaped, fetch, unescaped
+from ruleloop_plugins.postgres.database import as_store_errors, connect, escaped, fetch, unescaped
+from ruleloop_plugins.postgres.pools import Connection
 
 
 class _Table(NamedTuple):

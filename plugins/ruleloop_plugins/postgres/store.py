@@ -17,7 +17,7 @@ from ruleloop_plugins.postgres.format import migrate
 from ruleloop_plugins.postgres.holders import Holder
 from ruleloop_plugins.postgres.leases import Line, PostgresLease, as_record
 from ruleloop_plugins.postgres.transactions import Transactions
-from ruleloop_plugins.postgres.wiping import wipe
+from ruleloop_plugins.postgres.wiping import Wiper
 
 if TYPE_CHECKING:
     from ruleloop_plugins.postgres.jobs import Jobs
@@ -53,6 +53,7 @@ class PostgresStore:
     async def open(self) -> None:
         self._database, transactions = Database(self._address), Transactions(self._address)
         self._counts = Batcher(self._database, "SELECT count_occurrences(%s)")
+        self._wiper = Wiper(self._address)
         self._jobs: Jobs | None = None
         self._connections: Connections | None = None
         with as_store_errors():
@@ -121,7 +122,7 @@ class PostgresStore:
         await self._database.rows(_ERASE, user, of_user(user), of_session(""))
 
     async def compact(self) -> None:
-        await wipe(self._address)
+        await self._wiper.wipe()
 
     async def get(self, key: str) -> bytes | None:
         query = "SELECT value FROM kept WHERE key = %s AND (expires IS NULL OR expires > seconds_now())"

@@ -10,15 +10,8 @@ import psycopg
 from psycopg.rows import tuple_row
 
 from ruleloop_plugins.postgres.address import Address
-from ruleloop_plugins.postgres.database import (
-    Connection,
-    Row,
-    as_store_errors,
-    fetch,
-    insist_on_safety,
-    new_pool,
-    reason,
-)
+from ruleloop_plugins.postgres.database import Row, as_store_errors, fetch, insist_on_safety, reason
+from ruleloop_plugins.postgres.pools import CheckedPool, Connection
 
 
 @dataclass(frozen=True)
@@ -57,7 +50,7 @@ class Transactions:
     """A pool apart, so that slow actions cannot starve the journal, and with the database's own search path."""
 
     def __init__(self, address: Address) -> None:
-        self._pool = new_pool(address, insist_on_safety, max_size=16, checked=True)
+        self._pool = CheckedPool(address, insist_on_safety, max_size=16)
         self._milliseconds = str(round(address.lease_seconds * 1000))
 
     async def begin(self) -> Transaction:

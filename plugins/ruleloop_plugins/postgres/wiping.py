@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from contextlib import suppress
 
 import psycopg
@@ -10,7 +11,8 @@ from psycopg import sql
 
 from ruleloop import warn
 from ruleloop_plugins.postgres.address import Address
-from ruleloop_plugins.postgres.database import Connection, as_store_errors, connect, fetch
+from ruleloop_plugins.postgres.database import connect, fetch
+from ruleloop_plugins.postgres.pools import Connection
 
 _TABLES = ("journal", "sessions", "belongings", "kept_others", "counts", "payloads", "wakes", "leases")
 # Under a second's work.
@@ -27,18 +29,46 @@ _STILL_READABLE = """
 _FILE = "SELECT pg_relation_filenode(name), pg_total_relation_size(name) FROM to_regclass(%s) name"
 
 
-async def wipe(address: Address) -> None:
+class Wiper:
+    """Erasures that come while the tables are being rewritten share the next rewrite."""
+
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self._busy = asyncio.Lock()
+        self._begun = self._done = 0
+
+    async def wipe(self) -> None:
+        too_early = self._begun
+        async with self._busy:
+            if self._done <= too_early:
+                self._begun += 1
+                await _wipe(self._address)
+                self._done = self._begun
+
+
+async def _wipe(address: Address) -> None:
     """The rows are gone whatever happens here, so a table that cannot be rewritten now is only reported."""
-    with as_store_errors():
+    left = list(_TABLES)
+    with suppress(psycopg.Error):
         async with await connect(address) as connection:
             # Turns queue behind a lock that is waited for, such as during a backup.
             await connection.execute("SET lock_timeout = '100ms'")
-            left = list(_TABLES)
-            if await _readers_finish(connection):
-                left = [table for table in _TABLES if not await _rewrite(connection, table)]
+            await _wait_for_other_wipers(connection, address.lease_seconds)
+            for table in _TABLES if await _readers_finish(connection) else ():
+                if await _rewrite(connection, table):
+                    left.remove(table)
     if left:
         command = f"VACUUM FULL {', '.join(f'ruleloop.{table}' for table in left)}"
         warn("erased bytes remain in tables that are large or in use", component="store", to_wipe_them_run=command)
+
+
+async def _wait_for_other_wipers(connection: Connection, seconds: float) -> None:
+    """In short waits, since one who waits is also a reader. The lock goes with the connection."""
+    give_up = time.monotonic() + seconds
+    while time.monotonic() < give_up:
+        with suppress(psycopg.errors.LockNotAvailable):
+            await connection.execute("SELECT pg_advisory_lock(hashtext('ruleloop wipe'), 0)")
+            return
 
 
 async def _readers_finish(connection: Connection) -> bool:
@@ -52,11 +82,15 @@ async def _readers_finish(connection: Connection) -> bool:
 
 async def _rewrite(connection: Connection, table: str) -> bool:
     """PostgreSQL passes over a table that the role does not own, so only a new file is proof."""
-    [(before, size)] = await fetch(connection, _FILE, table)
-    for _ in range(_TRIES // 4 if size <= _MOST_BYTES else 0):
+    for _ in range(_TRIES // 4):
         with suppress(psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected):
+            [(before, size)] = await fetch(connection, _FILE, table)
+            if size > _MOST_BYTES:
+                return False
+            began = time.monotonic()
             await connection.execute(sql.SQL("VACUUM FULL {}").format(sql.Identifier(table)))
-            break
+            await asyncio.sleep(time.monotonic() - began)  # However many erasures wait, turns get half the time.
+            [(after, _)] = await fetch(connection, _FILE, table)
+            return bool(after != before)
         await asyncio.sleep(_PAUSE_SECONDS)
-    [(after, _)] = await fetch(connection, _FILE, table)
-    return bool(after != before)
+    return False

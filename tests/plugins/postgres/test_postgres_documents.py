@@ -254,9 +254,17 @@ async def test_words_answer_while_lost_vectors_are_made_again(fleet, monkeypatch
     assert ("searched by words alone" in caplog.text) == fleet.indexed
 
 
-async def test_a_search_outlives_a_restart_of_the_server(fleet, request):
+async def test_indexing_and_searches_outlive_a_restart_of_the_server(fleet, request):
+    def restart_once():
+        if any("refund" in text for text in fleet.words.batches[-1]):
+            fleet.words.fault = lambda: None
+            server.restart()
+
+    server = request.getfixturevalue("pgvector_server" if fleet.indexed else "postgres_server")
+    fleet.words.fault = restart_once
     agent = await fleet.machine()
-    await asyncio.to_thread(request.getfixturevalue("pgvector_server" if fleet.indexed else "postgres_server").restart)
+    assert fleet.sql("SELECT count(embedding) FROM ruleloop.passages") == [(3,)]
+    await asyncio.to_thread(server.restart)
     assert await reply(agent, "reimburse") == "We refund in a week."
 
 

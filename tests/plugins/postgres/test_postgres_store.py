@@ -3,6 +3,7 @@ import random
 import re
 from collections import defaultdict
 from contextlib import AsyncExitStack
+from itertools import cycle
 
 import psycopg
 import pytest
@@ -102,7 +103,7 @@ async def test_an_erased_user_is_in_none_of_the_databases_files(
     assert (len(await store.journal("Bartholomew:1")), caplog.text) == (2, "")
 
 
-@pytest.mark.parametrize("obstacle", ["size", "lock", "snapshot"])
+@pytest.mark.parametrize("obstacle", ["size", "ACCESS SHARE", "ACCESS EXCLUSIVE", "snapshot"])
 async def test_bytes_that_cannot_be_wiped_now_are_reported(
     connect, postgres_url, postgres_server, caplog, monkeypatch, obstacle
 ):
@@ -110,17 +111,49 @@ async def test_bytes_that_cannot_be_wiped_now_are_reported(
     await leave_traces(store, "Annabel")
     monkeypatch.setattr(wiping, "_PAUSE_SECONDS", 0.01)
     with psycopg.connect(postgres_url) as other:
-        if obstacle == "size":
-            monkeypatch.setattr(wiping, "_MOST_BYTES", 0)
-        elif obstacle == "lock":
-            other.execute("LOCK ruleloop.journal IN ACCESS SHARE MODE")
-        else:
+        if obstacle == "snapshot":
             other.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
         await store.erase("Annabel")
+        if obstacle == "size":
+            monkeypatch.setattr(wiping, "_MOST_BYTES", 0)
+        elif obstacle.startswith("ACCESS"):
+            other.execute(f"LOCK ruleloop.journal IN {obstacle} MODE")
         await store.compact()
     assert is_in_files(postgres_server, postgres_url, "Annabel")
     sql(postgres_url, re.search(r"VACUUM FULL [a-z_., ]+", caplog.text)[0])
     assert not is_in_files(postgres_server, postgres_url, "Annabel")
+
+
+async def test_erasures_at_once_share_their_rewrites_and_none_fails(
+    connect, postgres_url, postgres_server, monkeypatch
+):
+    async def erase(store, user):
+        await store.erase(user)
+        await store.compact()
+
+    stores, users, wipes, wipe = (
+        [await connect(), await connect()],
+        [f"Annabel{n}" for n in range(20)],
+        [],
+        wiping._wipe,
+    )
+    monkeypatch.setattr(wiping, "_wipe", lambda address: wipes.append(address) or wipe(address))
+    for user in users:
+        await leave_traces(stores[0], user)
+    await asyncio.gather(*map(erase, cycle(stores), users))
+    assert len(wipes) < len(users) / 2
+    assert not is_in_files(postgres_server, postgres_url, "Annabel")
+
+
+async def test_no_look_up_is_planned_as_if_it_were_large(connect, postgres_url):
+    store, history = await connect(), "EXPLAIN SELECT * FROM ruleloop.journal WHERE session = 's' ORDER BY at"
+    sql(postgres_url, "INSERT INTO ruleloop.journal SELECT n, 1, 1, true, NULL, '{}' FROM generate_series(1, 30000) n")
+    sql(postgres_url, "ALTER TABLE ruleloop.journal SET (parallel_workers = 2); ANALYZE")
+    sql(postgres_url, "UPDATE pg_class SET reltuples = 1e9 WHERE relname = 'journal'")
+    assert "Gather" in str(sql(postgres_url, history))
+    assert "Gather" not in str(await store._database.rows(history))
+    [([audit],)] = sql(postgres_url, "EXPLAIN (FORMAT JSON) SELECT * FROM ruleloop.audit WHERE session = 's'")
+    assert audit["Plan"]["Total Cost"] < 100
 
 
 async def test_what_cannot_be_opened_says_why_and_keeps_the_password_back(connect, postgres_url, postgres_server):
@@ -186,6 +219,21 @@ async def test_a_lease_outlives_a_restart_of_the_server(connect, postgres_server
     await asyncio.to_thread(postgres_server.start)
     await committing
     assert [record.number for record in (await waiting).records] == [1, 2]
+
+
+async def test_actions_and_jobs_wait_out_a_restart_that_killed_all_their_connections(connect, postgres_server, caplog):
+    store = await connect()
+    leases = await asyncio.gather(*(store.acquire(str(number)) for number in range(16)))
+    await asyncio.gather(*(lease.begin() for lease in leases))
+    await asyncio.gather(*(lease.roll_back() for lease in leases))
+    await asyncio.to_thread(postgres_server.stop)
+    waiting = asyncio.gather(leases[0].begin(), store.enqueue("topic", Job("queue", b"", "owner")))
+    await asyncio.sleep(1)  # Until the pools have given up.
+    await asyncio.to_thread(postgres_server.start)
+    await waiting
+    await leases[0].roll_back()
+    assert await store.backlog() == 1
+    assert "psycopg" not in {record.name.partition(".")[0] for record in caplog.records}
 
 
 async def test_a_ticket_that_its_holder_gave_up_does_not_block_the_session(connect, postgres_url):
