@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _KEYS = ("file", "pooling", "revision")
 _TOKENIZER = "tokenizer.json"
+# A large network keeps its weights beside it, under its own name and one of these endings.
+_WEIGHTS = ("_data", ".data")
 # The hub has no owner called "models", so that usual folder is never looked for there.
 _HUB_NAME = re.compile(r"(?!models/)\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _INNER_PATH = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
@@ -50,7 +52,7 @@ class Onnx:
         if self._from_hub:
             return {}
         network, vocabulary = self._names()
-        weights = [name for name in (f"{network}_data", f"{network}.data") if os.path.lexists(self._root / name)]
+        weights = [network + ending for ending in _WEIGHTS if os.path.lexists(self._root / (network + ending))]
         return {name: self._inside(name) for name in (network, vocabulary, *weights)}
 
     def encoder(self, config: Mapping[str, Any]) -> ruleloop.Encoder:
@@ -116,7 +118,8 @@ class OnnxEncoder:
         self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._pooling = pooling
-        self.identity = " ".join(["onnx", _digest(network), _digest(vocabulary), pooling])
+        weights = filter(Path.is_file, (Path(f"{network}{ending}") for ending in _WEIGHTS))
+        self.identity = " ".join(["onnx", *map(_digest, (network, vocabulary, *weights)), pooling])
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         import numpy as np

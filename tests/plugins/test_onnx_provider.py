@@ -39,6 +39,8 @@ def test_a_folder_gives_what_the_hub_does(encoder, tmp_path):
     own = Onnx("models/mini", {}, Folder(tmp_path))
     assert not own.must_download
     assert own.encoder({}).identity == encoder.identity
+    (tmp_path / "models/mini/model.onnx_data").write_bytes(b"the same network, trained again")
+    assert own.encoder({}).identity != encoder.identity
     (tmp_path / "models/mini/model.onnx").write_bytes(b"not a model")
     with pytest.raises(ruleloop.RuleloopError, match="could not be loaded"):
         own.encoder({})

@@ -20,7 +20,7 @@ _KINDS = (*MARKDOWN, ".txt", ".text", ".pdf")
 
 def stamps(patterns: Iterable[str], folder: Path) -> dict[str, Stamp]:
     """Each file's path, with what changes whenever it is written."""
-    return {path: stamp(folder / path) for pattern in patterns for path in _matches(pattern, folder)}
+    return {_as_text(path): stamp(folder / path) for pattern in patterns for path in _matches(pattern, folder)}
 
 
 def stamp(path: Path) -> Stamp:
@@ -59,8 +59,16 @@ def _check_pattern(pattern: str, files: Files) -> None:
         raise ProblemError(Problem("no-documents", f'No document matches "{pattern}".', hint))
     for path in paths:
         check_kind(path)
+        if path != _as_text(path):
+            message = f'The name of "{_as_text(path)}" is not UTF-8.'
+            raise ProblemError(Problem("not-utf8", message, "Rename the file. Unzipping it may have garbled its name."))
         if not Path(os.path.realpath(folder / path)).is_relative_to(folder):
             files.read(path)  # Refuses it, in the usual words.
+
+
+def _as_text(path: str) -> str:
+    """A name that is not UTF-8 cannot be indexed. Spelt like this, it is reported as a file that cannot be read."""
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def _leads_out(pattern: str) -> bool:

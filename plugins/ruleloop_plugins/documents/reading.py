@@ -7,6 +7,7 @@ import logging
 import re
 from typing import Any
 
+from msgspec import json
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent
@@ -43,8 +44,9 @@ def _front_matter(text: str, path: str) -> dict[str, Any]:
         if not any(isinstance(event, AliasEvent) for event in YAML(typ="base", pure=True).parse(text)):
             doc = YAML(typ="base", pure=True).load(text) or {}
             if isinstance(doc, dict):
+                json.encode(doc)  # YAML can also spell half a character, or a list as a key.
                 return {str(key).lower() if str(key).lower() == "date" else str(key): doc[key] for key in doc}
-    except (YAMLError, RecursionError, TypeError):
+    except (YAMLError, RecursionError, TypeError, ValueError):
         pass
     message = f'The front matter of "{path}", between the two lines of dashes, cannot be read.'
     hint = 'Write each entry on its own line, such as "date: 2027-03-02", and quote a value that has a colon or a *.'

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import shutil
 import subprocess
 import sys
@@ -6,9 +7,10 @@ from contextlib import aclosing
 
 import pytest
 
-from ruleloop import ToolError
+from ruleloop import ProblemError, ToolError
 from ruleloop.files import Folder
 from ruleloop_plugins.documents import library as libraries
+from ruleloop_plugins.documents.finding import check_patterns
 from ruleloop_plugins.documents.library import Library
 
 
@@ -55,6 +57,16 @@ async def test_a_search_sees_files_change_come_and_go(folder):
         (folder / "policy/deep/fees.txt").unlink()
         (folder / "policy/new.md").write_text("No fee.")
         assert await texts(library, "fee") == await texts(other, "fee") == ["No fee."]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+async def test_a_name_that_is_not_utf8_is_reported_and_spoils_no_other_file(folder):
+    (folder / "policy" / os.fsdecode("运费.md".encode("gbk"))).write_text("Fees are high.")
+    with pytest.raises(ProblemError, match="is not UTF-8"):
+        check_patterns(["policy"], Folder(folder))
+    assert len((await indexed(folder))["problems"]) == 1
+    async with opened(folder) as library:
+        assert await texts(library, "fee") == ["Fees are low."]
 
 
 async def test_many_files_are_watched_behind_the_searches(folder, monkeypatch):

@@ -28,6 +28,8 @@ def test_a_clause_of_a_pdf_runs_across_pages_and_the_name_gives_the_date():
         ("a.txt", "七天退货".encode("gbk"), "not-utf8"),
         ("a.md", b"---\ntitle: Fees: all\n---\nText.", "bad-front-matter"),
         ("a.md", b"---\na: &a [*a]\n---\nText.", "bad-front-matter"),
+        ("a.md", b'---\na: "\\ud800"\n---\nText.', "bad-front-matter"),
+        ("a.md", b"---\na: {[b]: c}\n---\nText.", "bad-front-matter"),
         ("a.pdf", pdf([]), "scanned-pdf"),
         ("a.pdf", pdf(["Text."], password="secret"), "encrypted-pdf"),
         ("a.pdf", pdf(["Text."])[:200], "bad-pdf"),
