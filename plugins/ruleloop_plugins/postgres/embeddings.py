@@ -16,8 +16,8 @@ from ruleloop_plugins.postgres.database import Row
 
 Floats = NDArray[np.float32]
 
-# Up to this many passages, comparing with each is as quick as the index, which is approximate.
-_FEW = 1000
+# Up to this many passages, comparing with each in memory is as quick as the index, which can miss one unlike the rest.
+_FEW = 20_000
 # The index holds rounded vectors, so the caller gets some more to rank.
 _SPARE = 5
 
@@ -49,13 +49,12 @@ class PostgresEmbeddings:
     """`pgvector` is the extension's schema, where it indexes this space."""
 
     def __init__(self, connections: Connections, space: int, version: bytes, dimensions: int, pgvector: str | None):
-        self.indexed = pgvector is not None
         self._connections = connections
         self._space = space
         schema = sql.Identifier(pgvector or "public")
         half = sql.SQL("{}.halfvec({})").format(schema, dimensions)
         self._names = {"space": space, "version": version, "pgvector": schema, "half": half}
-        [(self._size,)] = self._rows(_SIZE)
+        self.indexed = pgvector is not None and self._rows(_SIZE)[0][0] > _FEW
 
     def lacking(self) -> set[bytes]:
         return {name for (name,) in self._rows(f"SELECT name FROM {_PASSAGES} WHERE vector IS NULL")}
@@ -79,11 +78,10 @@ class PostgresEmbeddings:
 
     def nearest(self, vector: Floats, count: int, also: Sequence[bytes]) -> dict[bytes, Floats]:
         def find(connection: Connection) -> dict[bytes, Floats]:
-            asked, near = [_as_array(vector), count + _SPARE], []
-            if self._size > _FEW:
-                with connection.transaction():
-                    connection.execute(_THOROUGHLY)
-                    near = connection.execute(self._filled(_BY_INDEX), asked).fetchall()
+            asked = [_as_array(vector), count + _SPARE]
+            with connection.transaction():
+                connection.execute(_THOROUGHLY)
+                near = connection.execute(self._filled(_BY_INDEX), asked).fetchall()
             if len(near) < count:  # The index can lose its way among the passages of other versions.
                 near = connection.execute(self._filled(_EXACTLY), asked).fetchall()
             return self._named(connection, {name for (name,) in near} | set(also))

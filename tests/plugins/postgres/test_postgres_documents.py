@@ -116,9 +116,15 @@ def by_index(monkeypatch):
     monkeypatch.setattr("ruleloop_plugins.postgres.embeddings._FEW", 0)
 
 
-@pytest.mark.parametrize(("fleet", "few"), [("postgres", 0), ("pgvector", 0), ("pgvector", 1000)], indirect=["fleet"])
-async def test_results_are_those_on_sqlite(fleet, few, monkeypatch):
-    monkeypatch.setattr("ruleloop_plugins.postgres.embeddings._FEW", few)
+@pytest.mark.parametrize("fleet", ["pgvector"], indirect=True)
+async def test_a_set_of_common_size_is_ranked_exactly_and_without_the_store(fleet, caplog):
+    fleet.write(alike="\n\n".join(f"Gift {number}." for number in range(1200)))
+    agent = await fleet.machine()
+    fleet.sql("TRUNCATE ruleloop.embeddings")
+    assert (await reply(agent, "reimburse"), caplog.text) == ("We refund in a week.", "")
+
+
+async def test_results_are_those_on_sqlite(fleet, by_index):
     chance, common = random.Random(0), [*" ".join(TOPICS).split(), *(f"w{number}" for number in range(80))]
     for file in range(10):
         texts = (" ".join(chance.choices(common, k=chance.randint(4, 20))) for _ in range(40))
@@ -246,7 +252,7 @@ async def test_what_the_store_has_lost_is_put_back(fleet, loss, monkeypatch):
     await until_whole()
 
 
-async def test_words_answer_while_lost_vectors_are_made_again(fleet, monkeypatch, caplog):
+async def test_words_answer_while_lost_vectors_are_made_again(fleet, by_index, monkeypatch, caplog):
     monkeypatch.setattr("ruleloop_plugins.documents.blending._REST_SECONDS", 0)
     agent = await fleet.machine()
     fleet.sql("TRUNCATE ruleloop.embeddings")
@@ -254,7 +260,7 @@ async def test_words_answer_while_lost_vectors_are_made_again(fleet, monkeypatch
     assert ("searched by words alone" in caplog.text) == fleet.indexed
 
 
-async def test_indexing_and_searches_outlive_a_restart_of_the_server(fleet, request):
+async def test_indexing_and_searches_outlive_a_restart_of_the_server(fleet, by_index, request):
     def restart_once():
         if any("refund" in text for text in fleet.words.batches[-1]):
             fleet.words.fault = lambda: None
