@@ -14,6 +14,8 @@ import typer
 from ruleloop.cli.options import Setup
 from ruleloop.cli.printing import complain, start_logging
 from ruleloop.errors import RuleloopError, StoreError
+from ruleloop.extras import needs_extra
+from ruleloop.runtime.events import Watcher
 from ruleloop.runtime.queues.later import queues_of
 from ruleloop.runtime.queues.worker import Shift
 from ruleloop.runtime.telemetry import tracing
@@ -35,6 +37,12 @@ async def worker(
         ),
     ] = None,
     at_once: Annotated[int, typer.Option(metavar="N", min=1, help="Jobs under way for each --queue.")] = 32,
+    metrics_port: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=65535, help="Count for Prometheus, on this port.")
+    ] = None,
+    metrics_host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="0.0.0.0 gives the counts to other machines.")
+    ] = "127.0.0.1",
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log what each turn does, as JSON.")] = False,
 ) -> None:
     """Answer messages sent for later, call tools with a queue, end waits, and finish the tasks of dead servers."""
@@ -45,13 +53,14 @@ async def worker(
     for name in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(name, _stop, stop, name)
     queues = [name.removesuffix(":") for name in queue or ()]
+    watch = None if metrics_port is None else _count(metrics_host, metrics_port)
 
     async with setup.open_store() as store:
         queues_of(store)
 
         async def start() -> Shift:
             rules = await source.load(store)
-            shift = await Shift.start(rules, setup.store, queues, at_once)
+            shift = await Shift.start(rules, setup.store, queues, at_once, watch)
             complain(f"Working for {rules.name} on {', '.join(queues) or 'all queues'}.")
             return shift
 
@@ -71,6 +80,15 @@ async def worker(
                     complain(f"{error}\nThe ruleset before this change goes on.")
         finally:
             await shift.end()
+
+
+def _count(host: str, port: int) -> Watcher:
+    with needs_extra("server"):
+        from ruleloop.server.metrics import Metrics
+
+    metrics = Metrics()
+    complain(f"Metrics are on port {metrics.expose(host, port)}.")
+    return metrics.watch
 
 
 async def _is_set_soon(event: asyncio.Event) -> bool:

@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import os
 
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client import (
+    CONTENT_TYPE_PLAIN_0_0_4,
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    generate_latest,
+    start_http_server,
+)
 from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.requests import Request
 from starlette.responses import Response
 
+from ruleloop.errors import RuleloopError
 from ruleloop.runtime.events import Called, Closed, Decided, Event
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
@@ -49,6 +57,13 @@ class Metrics:
         shared = os.environ.get("PROMETHEUS_MULTIPROC_DIR")
         counts = MultiProcessCollector(None, shared) if shared else self._registry  # type: ignore[no-untyped-call]
         return Response(generate_latest(counts), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    def expose(self, host: str, port: int) -> int:
+        """For a process that has no server of its own. Returns the port that it got."""
+        try:
+            return start_http_server(port, host, self._registry)[0].server_port
+        except (OSError, UnicodeError) as error:
+            raise RuleloopError(f"Cannot give metrics on {host}, port {port}: {error}.") from None
 
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
         return Counter(name, meaning, labels, "ruleloop", registry=self._registry)

@@ -226,6 +226,18 @@ async def test_a_timer_outlives_its_job_and_its_worker(bank):
     assert (await bank.answers("s"), bank.ledger()) == (["1"], [("s", 1)])
 
 
+async def test_a_worker_counts_the_turns_that_it_takes(bank):
+    async def is_counted():
+        return 'turns_total{reason="",route="remind",status="resolved"} 1.0' in (await client.get(url)).text
+
+    await bank.agent.send("remind", session="s")
+    bank.start("worker", ".", "--metrics-port", "0")
+    await bank.until(lambda: "Working for" in bank.read("log"))
+    url = f"http://127.0.0.1:{re.findall(r'on port ([0-9]+)', bank.read('log'))[0]}/metrics"
+    async with httpx.AsyncClient(trust_env=False) as client:
+        await bank.until(is_counted)
+
+
 async def test_a_dead_holder_is_noticed_long_before_its_lease_would_end(bank):
     bank.trap("pay 1 SIGKILL")
     bank.url = bank.url.replace("lease_seconds=3", "lease_seconds=3600")

@@ -12,6 +12,7 @@ from ruleloop.errors import MessageError
 from ruleloop.fronts import has_front
 from ruleloop.ruleset.model import Ruleset
 from ruleloop.runtime.agent import Agent
+from ruleloop.runtime.events import Watcher
 from ruleloop.runtime.queues.errands import Errands, call_topic
 from ruleloop.runtime.queues.later import message_topic, queues_of, read_queued
 from ruleloop.runtime.telemetry.logs import warn
@@ -25,10 +26,12 @@ class Shift:
     exits: AsyncExitStack
 
     @classmethod
-    async def start(cls, rules: Ruleset, store: str, queues: Sequence[str], at_once: int) -> Shift:
+    async def start(
+        cls, rules: Ruleset, store: str, queues: Sequence[str], at_once: int, watch: Watcher | None = None
+    ) -> Shift:
         """Each queue, or all together, has `at_once` places for each kind of job, since a turn may await a call."""
         async with AsyncExitStack() as exits:
-            agent = await exits.enter_async_context(Agent(rules, store, timers=False))
+            agent = await exits.enter_async_context(Agent(rules, store, timers=False, watch=watch, explains=False))
             jobs, errands = queues_of(agent.store), Errands(rules, agent.store, agent.settle_late)
             exits.push_async_callback(errands.close)
             names, tasks = set(queues) or [None], []
