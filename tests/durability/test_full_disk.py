@@ -1,3 +1,4 @@
+import asyncio
 import resource
 import signal
 from contextlib import contextmanager
@@ -49,6 +50,18 @@ async def test_a_full_disk_raises_and_the_same_agent_recovers(shop, tmp_path, pa
     assert second.reply == "2" or second.reason == "outcome_unknown"
     assert len(effects) == len(set(effects))
     assert (await agent.send("pay 3", session="s", id="m3")).reply == "3"
+
+
+@pytest.mark.parametrize("text", ["pay", "nothing to call"])
+@pytest.mark.parametrize("pages", range(0, 7, 2))
+async def test_those_behind_a_failed_turn_hear_of_it_too(shop, tmp_path, text, pages):
+    agent, _ = shop
+    await agent.send("pay", session="s")
+    with room_for((tmp_path / "store.db-wal").stat().st_size + pages * 4200):
+        sending = asyncio.gather(*(agent.send(text, session="s") for _ in range(4)), return_exceptions=True)
+        *_, last = await asyncio.wait_for(sending, 30)
+    assert isinstance(last, ruleloop.StoreError)
+    assert (await asyncio.wait_for(agent.send("nothing to call", session="s"), 30)).reason == "no_route"
 
 
 @pytest.mark.parametrize("landed", [False, True])

@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 from contextlib import closing
+from itertools import chain
 from types import SimpleNamespace
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import ruleloop
 from ruleloop.authoring.replay import replay_session
 from ruleloop.registry import Registry
+from ruleloop_plugins.sqlite import leases
 
 RULES = """
 ruleloop: 1
@@ -30,6 +32,7 @@ routes:
       - {for_each: [1], as: item, parallel: 2, do: [{call: pay, with: {n: "{n}"}}]}
       - run: count
   - {name: ask, keywords: [ask], do: [{confirm: "Sure?"}, {call: pay, with: {n: "{n}"}}]}
+  - {name: nap, keywords: [nap], do: [{wait: 1h}]}
 """
 
 
@@ -106,3 +109,31 @@ async def test_each_process_keeps_its_own_order_and_no_count_is_lost(pair):
         first, second = await asyncio.gather(send_all(pair.mine, session), send_all(pair.theirs, session))
         assert (first, second) == (sorted(first), sorted(second))
         assert sorted(first + second) == list(range(1, 2 * len(texts) + 1))
+
+
+@pytest.mark.parametrize("sessions", ["s", "stuvwxyz"])
+@pytest.mark.parametrize("request_", ["cancel", "pause"])
+async def test_a_request_right_behind_a_message_stops_its_first_call(pair, sessions, request_):
+    agent = pair.mine
+    await asyncio.gather(*(agent.send("ask", session=session) for session in sessions))
+    both = ((agent.send("yes", session=session), getattr(agent, request_)(session)) for session in sessions)
+    await asyncio.gather(*chain.from_iterable(both))
+    assert pair.calls == []
+
+
+async def test_a_request_that_is_over_leaves_the_next_message_alone(pair, monkeypatch):
+    monkeypatch.setattr(leases, "_SIGNAL_SECONDS", 60)
+    agent = pair.mine
+    await agent.send("nap", session="s")
+    await asyncio.gather(agent.send("pay", session="t"), agent.cancel("s"))
+    assert (await agent.send("pay", session="s")).status == "resolved"
+
+
+async def test_a_yes_is_early_only_if_it_came_before_the_question_went_out(pair):
+    agent = pair.mine
+    await asyncio.gather(agent.send("ask", session="t"), agent.send("yes", session="t"))
+    assert pair.calls == []
+    first, *duplicates = (asyncio.create_task(agent.send("ask", session="s", id="m1")) for _ in range(8))
+    await first
+    await asyncio.gather(agent.send("yes", session="s"), *duplicates)
+    assert pair.calls == [0]

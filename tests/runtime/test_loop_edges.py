@@ -240,3 +240,23 @@ async def test_an_items_end_does_not_hide_anothers_failure(desk, parallel, items
     failed = ("work", "bad") in desk.calls
     assert failed is (items.startswith("[bad") or parallel == "parallel: 2")
     assert (turn.status, turn.reason) == (("escalated", "tool_error") if failed else ("resolved", None))
+
+
+async def test_an_agent_whose_closing_is_cut_short_leaves_no_task_behind(desk):
+    started = asyncio.Event()
+
+    @desk.action
+    async def stall():
+        started.set()
+        await asyncio.Event().wait()
+
+    rules = desk.load("tools: {stall: {action: stall}}\nroutes: [{name: go, keywords: [go], do: [{call: stall}]}]")
+    before = asyncio.all_tasks()
+    agent = await ruleloop.Agent(rules, f"sqlite:///{desk.folder}/other.db").__aenter__()
+    sending = asyncio.create_task(agent.send("go"))
+    await started.wait()
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(agent.__aexit__(), 0.01)
+    await asyncio.sleep(0.05)
+    assert sending.cancelled()
+    assert asyncio.all_tasks() <= before

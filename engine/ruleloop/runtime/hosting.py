@@ -50,7 +50,8 @@ class Host:
         self, session: str, act: Act[T], signal: str | None = None, message: Message | None = None
     ) -> asyncio.Future[T]:
         done = self._loop.create_future()
-        self._running[done] = self._loop.create_task(self._deliver(done, session, act, signal, message))
+        # Not by the loop's factory, since an eager one might finish the task before it is listed.
+        self._running[done] = asyncio.Task(self._deliver(done, session, act, signal, message), loop=self._loop)
         return done
 
     async def drain(self) -> None:
@@ -61,6 +62,8 @@ class Host:
             for done, task in self._running.items():
                 task.cancel()
                 done.cancel()
+            if self._running:
+                await asyncio.wait(self._running.values())  # They give up their leases while the store is open.
 
     async def _deliver(self, done: asyncio.Future[Any], *visit: Any) -> None:
         """What `asyncio.shield` does, with two callbacks fewer."""

@@ -36,9 +36,6 @@ class Seam(Protocol):
     async def read(self, key: str, fetch: Fetch) -> Any:
         """Ask the outside something other than a call. `key` names the question within its turn."""
 
-    async def poll(self, key: str, fetch: Fetch) -> Any:
-        """`read`, for a question that leaves no mark outside."""
-
     async def suggest(self, key: str, ask: Ask, request: RouteRequest) -> Reply:
         """Ask a router."""
 
@@ -68,10 +65,8 @@ class LiveSeam:
         self._journal = journal
 
     async def read(self, key: str, fetch: Fetch) -> Any:
-        await self._journal.secure()
-        return await self.poll(key, fetch)
-
-    async def poll(self, key: str, fetch: Fetch) -> Any:
+        if self._journal.tentative:
+            await self._journal.secure()
         answer = await fetch(self._outside, self._journal)
         if answer:
             self._journal.add(Reading(key, encode(answer)))
@@ -99,8 +94,6 @@ class LiveSeam:
         if tool.repeatable:
             await self.before_waiting()
             journal.add(Intent(request.key, tool.name, encode(request.arguments.ours)))
-        elif tool.breaker or tool.queue:
-            await journal.secure()  # These write to the store before the call is announced.
         if is_transactional(tool):
             calling = call_in_transaction(request, toolbox, journal, screen)
         else:
@@ -158,9 +151,6 @@ class RecordedSeam:
         self.calls_left = {entry.key: entry for entry in entries if isinstance(entry, Intent)}
 
     async def read(self, key: str, fetch: Fetch) -> Any:
-        return self._recorded(key)
-
-    async def poll(self, key: str, fetch: Fetch) -> Any:
         return self._recorded(key)
 
     def look_up(self, key: str, find: Callable[[], Any]) -> Any:

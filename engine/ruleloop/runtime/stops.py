@@ -37,7 +37,7 @@ async def checkpoint(at: Cursor, key: str) -> None:
     scene, task = at.scene, at.task
     if time.monotonic() < scene.quiet_until and not task.stop:
         return
-    match await scene.seam.poll(f"{key}!", partial(_reason_to_stop, scene, task)):
+    match await scene.seam.read(f"{key}!", partial(_reason_to_stop, scene, task)):
         case None:
             return
         case "halt":
@@ -55,7 +55,6 @@ async def _reason_to_stop(scene: Scene, task: Task, _: Outside, journal: Journal
     now = time.monotonic()
     if now - scene.yielded > _YIELD_SECONDS:
         scene.yielded = now
-        await journal.secure()
         await give_way()  # A long run of pure steps must not stall other conversations.
     if task.stop:
         return "halt"

@@ -62,7 +62,7 @@ class Database:
         """Run `work` in a transaction, shared with all that is written in the same turn of the loop."""
         done: asyncio.Future[T] = asyncio.Future()
         self._queue.append((work, synced, done))
-        self._flusher = self._flusher or asyncio.create_task(self._flush())
+        self._flusher = self._flusher or asyncio.Task(self._flush())  # Never eager, whatever the loop's factory.
         return done
 
     def write_alone(self, work: Work[T], *, one_statement: bool) -> Awaitable[T]:

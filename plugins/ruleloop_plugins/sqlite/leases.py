@@ -1,6 +1,6 @@
 """One turn at a time in a session: callers take numbered tickets, and the lowest holds the lease.
 
-Most turns are over at their first commit. So a tentative lease has no ticket, and that commit checks instead that
+Many turns are over at their first commit. So a tentative lease has no ticket, and that commit checks instead that
 nobody else has written or lined up.
 """
 
@@ -9,20 +9,21 @@ from __future__ import annotations
 import asyncio
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 
 from ruleloop import Belonging, Overtaken, Record, SessionSummary, StoreError
 from ruleloop_plugins.sqlite import chains, owners
-from ruleloop_plugins.sqlite.database import Database
+from ruleloop_plugins.sqlite.database import Database, Work
 from ruleloop_plugins.sqlite.holders import Holder
 
 _POLL_SECONDS = 0.005
 _RETRY_SECONDS = 0.1
 _SIGNAL_SECONDS = 0.005
-_ARRIVED, _PLACED, _GONE = range(3)
+# In place of a ticket that a write has yet to take, or may have taken.
+_UNKNOWN = -1
 
-_TICKET = "session = ? AND ticket = ? AND holder = ?"
+_DROP = "DELETE FROM leases WHERE session = ? AND ticket = ? AND holder = ?"
 _NO_TICKETS = "NOT EXISTS (SELECT 1 FROM leases WHERE session = ?1)"
 _TAKE_IF_FREE = f"INSERT INTO leases SELECT ?1, ?2, ?3, ?4 WHERE {_NO_TICKETS}"
 _GLANCE = f"""SELECT id, previous, number, at, body, updated,
@@ -44,7 +45,7 @@ class Line:
         self.latest: dict[str, SqliteLease] = {}
         self.signals: dict[str, list[str]] = {}
         self.signals_expire = 0.0
-        self.chores: set[asyncio.Task[None]] = set()
+        self.abandoned: dict[tuple[str, int], asyncio.Task[None]] = {}
 
     def read_signals(self, db: sqlite3.Connection) -> None:
         """One query serves every session for a moment."""
@@ -55,15 +56,19 @@ class Line:
 
 
 class SqliteLease:
+    """Within a process, tickets are taken in order of arrival, and only the first waiter polls the file."""
+
     records: Sequence[Record] = ()
     arrived_after = 0
-    _ticket = 0
-    _stage = _ARRIVED
-    _moved: asyncio.Future[None] | None = None
     # The journal's last row: its id, the id of the row before it, and the number of its record.
     _last: tuple[int | None, int | None, int] = (None, None, 0)
-    # While the lease is tentative, the `head` and `updated` that the session's row had.
+    _is_tentative = False
+    # The `head` and `updated` of the session's row, until a tentative lease has asked for a write.
     _seen: tuple[int | None, float | None] | None = None
+    _ticket = 0
+    _taking: Awaitable[bool] | None = None
+    _is_gone = False
+    _follower: asyncio.Future[None] | None = None
 
     def __init__(self, line: Line, session: str) -> None:
         self._line = line
@@ -85,21 +90,33 @@ class SqliteLease:
                 return None
             self._seen, self._last = (head, updated), (head, previous, number)
             self.records, self.arrived_after = (Record(number, at, body, True),), number
-        line.latest[session] = self
+        line.latest[session], self._is_tentative = self, True
         line.database.expected.add(self)
         return self
 
     async def acquire(self, signal: str | None) -> None:
-        ahead = self._line.latest.get(self._session)
-        self._line.latest[self._session] = self
-        await self._line_up(signal, ahead)
+        line, ahead = self._line, self._line.latest.get(self._session)
+        line.latest[self._session] = self
+        if ahead:
+            ahead._follower = asyncio.Future()
+            if ahead._seen:
+                ahead._line_up(None)
+        self._line_up(signal)
+        try:
+            await line.database.run(self._load)
+            self.arrived_after = self._last[2]
+            await self._wait(ahead._follower if ahead else None)
+        except BaseException:
+            await self.release()
+            raise
 
     async def secure(self) -> None:
-        if self._seen:
-            records, arrived_after, self._seen = self.records, self.arrived_after, None
-            self._line.database.expected.discard(self)
-            await self._line_up(None, None)
-            self.arrived_after = arrived_after
+        if self._is_tentative:
+            records = self.records
+            if self._seen:
+                self._line_up(None)
+            await self._wait(None)
+            self._is_tentative = False
             if self.records != records:
                 raise Overtaken
 
@@ -112,41 +129,40 @@ class SqliteLease:
         release: bool = False,
         belongings: Sequence[Belonging] = (),
     ) -> None:
-        line, seen, (last, before_last, number) = self._line, self._seen, self._last
+        line, seen = self._line, self._seen if release else None
+        if self._is_tentative and not seen:
+            await self.secure()
+        last, before_last, number = self._last
         row, previous = (last, before_last) if number == record.number else (None, last)
         values = (self._session, row, previous, *record, answers, *(seen or (self._ticket, line.holder.name)))
 
         def write(db: sqlite3.Connection) -> int | None:
             appended = db.execute(_APPEND_IF_UNCHANGED if seen else _APPEND_IF_HELD, values)
             if not appended.rowcount:
+                if seen:
+                    self._take_ticket(db, None)  # Now, so that it is ahead of any follower's.
                 return None
             if summary:
                 db.execute(_SUMMARISE, (*summary, appended.lastrowid))
             if belongings:
                 owners.change(db, belongings)
-            if seen and not release:
-                self._take_ticket(db, None)
-            elif release and not seen:
+            if release and not seen:
                 self._drop_ticket(db)
             return appended.lastrowid
 
-        line.database.expected.discard(self)
-        if seen and not release:
-            self._ticket = -1  # Whatever becomes of this wait, `release` must look for a ticket.
-        if not seen and len(line.latest) == 1 and line.database.is_idle:
+        if seen:
+            written = await self._write_tentatively(write)
+        elif len(line.latest) == 1 and line.database.is_idle:
             written = await line.database.write_alone(write, one_statement=not (summary or release or belongings))
         else:
             written = await line.database.write(write, synced=True)
-        if written is None:
-            if not seen:
-                raise StoreError(f'Session "{self._session}" has passed to another process.')
-            await self.secure()
+        if written is None and seen:  # It now has a ticket, and commits as any other lease does.
             return await self.commit(record, summary, answers=answers, release=release, belongings=belongings)
-        self._last, self._seen = (written, previous, record.number), None
+        if written is None:
+            raise StoreError(f'Session "{self._session}" has passed to another process.')
+        self._last = written, previous, record.number
         if release:
             self._leave()
-        elif seen:
-            self._reach(_PLACED)
         return None
 
     async def answer(self, message_id: str) -> Record | None:
@@ -159,15 +175,14 @@ class SqliteLease:
         return line.signals.get(self._session, ())
 
     async def release(self) -> None:
-        if self._stage == _GONE:
+        if self._is_gone:
             return
+        line = self._line
         try:
             if self._ticket:
-                await self._line.database.write(self._drop_ticket)
+                await line.database.write(self._drop_ticket)
         except StoreError:
-            chore = asyncio.create_task(self._keep_releasing())
-            self._line.chores.add(chore)
-            chore.add_done_callback(self._line.chores.discard)
+            line.abandoned[self._session, self._ticket] = asyncio.create_task(self._keep_releasing())
         finally:
             self._leave()
 
@@ -176,56 +191,52 @@ class SqliteLease:
         while True:
             await asyncio.sleep(_RETRY_SECONDS)
             with suppress(StoreError):
-                return await self._line.database.write(self._drop_ticket)
+                await self._line.database.write(self._drop_ticket)
+                self._line.abandoned.pop((self._session, self._ticket), None)
+                return
 
-    async def _line_up(self, signal: str | None, ahead: SqliteLease | None) -> None:
-        """Within a process, each takes its ticket after the one `ahead`, and polls the file only once that has gone."""
-        line, arrived_after = self._line, None
-
-        def take(db: sqlite3.Connection) -> bool:
-            self._load(db)
-            return self._take_ticket(db, signal)
-
+    async def _write_tentatively(self, write: Work[int | None]) -> int | None:
+        seen, self._seen = self._seen, None
+        self._line.database.expected.discard(self)
         try:
-            if ahead and ahead._stage < _PLACED:
-                self.arrived_after = arrived_after = ahead.arrived_after
-                await ahead._has_reached(_PLACED)
-            self._ticket, taking = -1, line.database.write(take)
-            self._reach(_PLACED)
-            first = await taking
-            self.arrived_after = self._last[2] if arrived_after is None else arrived_after
-            if signal or line.signals:
-                line.signals_expire = 0.0
-            if not first:
-                if ahead:
-                    await ahead._has_reached(_GONE)
-                await self._wait_for_others()
-                await line.database.run(self._load)
-                line.signals_expire = 0.0
+            return await self._line.database.write(write, synced=True)
         except BaseException:
-            await self.release()
+            self._seen, self._ticket = seen, _UNKNOWN
+            self._wake_follower()  # Its ticket may now be the lower.
             raise
 
-    async def _has_reached(self, stage: int) -> None:
-        while self._stage < stage:
-            self._moved = asyncio.Future()
-            await self._moved
+    def _line_up(self, signal: str | None) -> None:
+        database = self._line.database
+        database.expected.discard(self)
+        self._seen, self._ticket = None, _UNKNOWN
+        self._taking = database.write(lambda db: self._take_ticket(db, signal))
 
-    def _reach(self, stage: int) -> None:
-        self._stage = stage
-        if self._moved and not self._moved.done():
-            self._moved.set_result(None)
+    async def _wait(self, for_ahead: Awaitable[None] | None) -> None:
+        line = self._line
+        if not (self._taking and await self._taking):
+            if for_ahead:
+                await for_ahead
+            await self._wait_for_others()
+        if self._session in line.signals:
+            line.signals_expire = 0.0  # Those who were ahead have taken theirs with them.
+        await line.database.run(self._load)
+
+    def _wake_follower(self) -> None:
+        if self._follower and not self._follower.done():
+            self._follower.set_result(None)
 
     def _leave(self) -> None:
-        self._seen = None
-        self._line.database.expected.discard(self)
-        if self._line.latest.get(self._session) is self:
-            del self._line.latest[self._session]
-        self._reach(_GONE)
+        line, self._seen, self._is_gone = self._line, None, True
+        line.database.expected.discard(self)
+        if line.latest.get(self._session) is self:
+            del line.latest[self._session]
+        self._wake_follower()
 
     def _take_ticket(self, db: sqlite3.Connection, signal: str | None) -> bool:
         """Returns whether it is the first."""
         session, holder = self._session, self._line.holder.name
+        if signal:
+            self._line.signals_expire = 0.0
         # Never a number used before, so that giving up an old ticket cannot drop a new one.
         self._ticket = time.time_ns()
         if db.execute(_TAKE_IF_FREE, (session, self._ticket, holder, signal)).rowcount:
@@ -236,7 +247,7 @@ class SqliteLease:
         return False
 
     def _drop_ticket(self, db: sqlite3.Connection) -> None:
-        db.execute(f"DELETE FROM leases WHERE {_TICKET}", (self._session, self._ticket, self._line.holder.name))
+        db.execute(_DROP, (self._session, self._ticket, self._line.holder.name))
 
     async def _wait_for_others(self) -> None:
         database, mine = self._line.database, (self._ticket, self._line.holder.name)
@@ -244,10 +255,15 @@ class SqliteLease:
         while (first := await database.run(lambda db: db.execute(query, (self._session,)).fetchone())) != mine:
             if first is None:
                 raise StoreError(f'This process lost its place in line for session "{self._session}".')
-            if self._line.holder.is_alive(first[1]):
+            if first[1] == mine[1] and (self._session, first[0]) in self._line.abandoned:
+                await self._clear(*first)  # While the store fails, this caller must hear of it.
+            elif self._line.holder.is_alive(first[1]):
                 await asyncio.sleep(_POLL_SECONDS)
             else:
                 await self._evict(first[1])
+
+    async def _clear(self, ticket: int, holder: str) -> None:
+        await self._line.database.write(lambda db: db.execute(_DROP, (self._session, ticket, holder)))
 
     async def _evict(self, holder: str) -> None:
         await self._line.database.write(lambda db: db.execute("DELETE FROM leases WHERE holder = ?", (holder,)))

@@ -59,7 +59,7 @@ class SqliteStore:
             await self._database.write(migrate, synced=True)
 
     async def close(self) -> None:
-        for chore in self._line.chores:
+        for chore in self._line.abandoned.values():
             chore.cancel()
         await self._database.close()
         self._line.holder.leave()

@@ -43,7 +43,7 @@ _encode = json.Encoder().encode
 class Journal:
     """`opening` is set while a turn is under way, so a journal that loads with one was interrupted.
 
-    A `tentative` lease must be secured before the turn leaves any mark outside, unless that is a commit.
+    A `tentative` lease must be secured before the turn reads or does anything outside, but for its closing commit.
     """
 
     def __init__(self, lease: Lease, session: str, ruleset: str, records: Iterable[Record], vault: Vault) -> None:

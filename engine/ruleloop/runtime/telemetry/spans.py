@@ -12,6 +12,7 @@ from msgspec import json
 from opentelemetry import context, trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
+from ruleloop.errors import Overtaken
 from ruleloop.language import to_plain
 from ruleloop.models import Prompt
 from ruleloop.rules.decisions import Decision
@@ -180,6 +181,8 @@ class Spans(Tracer):
 
             try:
                 yield end
+            except Overtaken:
+                raise  # No fault: the turn starts again, in a span of its own.
             except Exception as error:
                 note({"error.type": type(error).__name__})
                 raise
