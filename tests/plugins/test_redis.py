@@ -303,6 +303,7 @@ async def test_events_go_on_after_redis_or_the_store_was_down(shop, redis_server
         raise ruleloop.StoreError("The disk is full.")
 
     with monkeypatch.context() as patch:
+        patch.setattr(agent.store._store, "glance", lambda *_: None)
         patch.setattr(agent.store._store, "acquire", broken)
         shop.emit(viewing="boots")
         await until(lambda: "event will be tried again" in caplog.text)
