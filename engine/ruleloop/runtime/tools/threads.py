@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
@@ -28,6 +29,8 @@ class Pool:
         self._jobs: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None] = SimpleQueue()
         self._threads = 0
         self._running: dict[asyncio.Future[Any], bool] = {}
+        self._results: deque[tuple[asyncio.Future[Any], Any]] = deque()
+        self._is_reported = False
 
     def start(self, job: Callable[[], Any]) -> asyncio.Future[Any]:
         if len(self._running) == self._threads:
@@ -51,12 +54,17 @@ class Pool:
 
     def _work(self) -> None:
         for job, done in iter(self._jobs.get, None):
-            result = job()
-            with suppress(RuntimeError):  # The loop closed while the action ran.
-                self._loop.call_soon_threadsafe(self._finish, done, result)
+            self._results.append((done, job()))
+            if not self._is_reported:  # Waking the loop costs more than a quick action, so results share a wake.
+                self._is_reported = True
+                with suppress(RuntimeError):  # The loop closed while the action ran.
+                    self._loop.call_soon_threadsafe(self._finish)
 
-    def _finish(self, done: asyncio.Future[Any], result: Any) -> None:
-        if self._running.pop(done):
-            self.slots.release()
-        if not done.cancelled():
-            done.set_result(result)
+    def _finish(self) -> None:
+        self._is_reported = False
+        while self._results:
+            done, result = self._results.popleft()
+            if self._running.pop(done):
+                self.slots.release()
+            if not done.cancelled():
+                done.set_result(result)
