@@ -40,7 +40,7 @@ class Host:
 
     @property
     def is_crowded(self) -> bool:
-        """Whether enough visits are under way for `fall_in` to pay."""
+        """Whether enough visits are under way for `give_way` to pay."""
         return len(self._running) > _CROWD
 
     def answer(self, message: Message, stream: Stream | None = None, after: int | None = None) -> asyncio.Future[Turn]:

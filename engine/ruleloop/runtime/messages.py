@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Mapping
 from datetime import datetime
+from itertools import filterfalse
 from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
@@ -30,6 +31,7 @@ from ruleloop.text import well_formed
 KEYS = ("text", "event", "data", "session", "user", "id", "fields", "timezone", "address", "now")
 NAME_CHARACTERS = 512
 
+_KNOWN = frozenset(KEYS)
 _STARS = re.compile(r"\*+")
 
 
@@ -128,7 +130,7 @@ def read_message(sent: Mapping[str, Any], ruleset: str = "") -> Message:
 
     The name of the `ruleset` goes into a session's id, where that is derived from the message's.
     """
-    for key in sent.keys() - KEYS:
+    for key in filterfalse(_KNOWN.__contains__, sent):
         if meant := closest(key, (known for known in KEYS if known not in sent), cutoff=0.82):
             raise MessageError(f'A message has no "{key}". Did you mean "{meant}"?')
     return check_message(ruleset, *map(sent.get, KEYS))

@@ -19,6 +19,7 @@ from ruleloop.runtime.state import Alarm
 from ruleloop.runtime.storing.codec import decode
 from ruleloop.runtime.telemetry import tracing
 from ruleloop.runtime.tools import calls
+from ruleloop.runtime.waiting import give_way
 
 
 def _reply(step: steps.Reply, at: Cursor) -> None:
@@ -40,7 +41,7 @@ def _confirm(step: steps.Confirm, at: Cursor) -> Pending:
     return at.enter("else", step.otherwise)
 
 
-def _decide(step: steps.Decide, at: Cursor) -> None:
+def _decide(step: steps.Decide, at: Cursor) -> Pending:
     scene, table = at.scene, at.scene.rules.tables[step.table]
     at.read(table.reads)
     decision = tracing.tracer.decide(step.table, partial(table.decide, at.context, at.context.env, scene.explains))
@@ -51,6 +52,7 @@ def _decide(step: steps.Decide, at: Cursor) -> None:
     if decision.status != "decided":
         raise Failure(escalation(decision.status, decision.error or f"No rule of {step.table} matches."))
     at.context.write(step.into, at.fitted(step.into, decision.exact), "rule")
+    return give_way() if scene.is_crowded and not at.lane else None
 
 
 def _set(step: steps.Set, at: Cursor) -> None:

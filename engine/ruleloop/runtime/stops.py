@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Awaitable
 from functools import partial
 
 from ruleloop.runtime.context import Context
@@ -22,14 +21,6 @@ _QUIET_SECONDS = 0.001
 def signal(cause: str, task_id: str | None) -> str:
     """How an operator's request reads to a running turn. With no id, it is for any task."""
     return f"{cause} {task_id or ''}"
-
-
-def fall_in() -> Awaitable[None]:
-    """Let the other turns under way catch up, so that they all pass through the next stage together.
-
-    A whole turn is more code than a processor's caches and branch predictors hold, and one stage is not.
-    """
-    return give_way()
 
 
 async def checkpoint(at: Cursor, key: str) -> None:

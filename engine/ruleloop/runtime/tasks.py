@@ -17,8 +17,9 @@ from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.speech import say_phrase, say_refusal
 from ruleloop.runtime.state import Cell, Task
 from ruleloop.runtime.steps import HANDLERS
-from ruleloop.runtime.stops import check_progress, count_round, fall_in
+from ruleloop.runtime.stops import check_progress, count_round
 from ruleloop.runtime.storing.codec import digest
+from ruleloop.runtime.waiting import give_way
 
 OPEN_TASKS = 100
 
@@ -44,7 +45,7 @@ async def work(scene: Scene, task: Task) -> None:
         if task.escalation is None:
             ending = await _ending_of(_follow_routes(context), task)
             if scene.is_crowded:
-                await fall_in()
+                await give_way()
             if ending.status != "escalated":
                 return finish(context, ending)
             _begin_escalation(context, ending)
@@ -114,7 +115,7 @@ async def _follow_routes(context: Context) -> None:
         if task.route is None:
             task.route = await _route(context)
             if scene.is_crowded:
-                await fall_in()
+                await give_way()
                 scene.yielded = time.monotonic()
         if scene.plan.restricted and scene.plan.restricted_within(task.route):
             scene.state.session.discreet += (task.route,)

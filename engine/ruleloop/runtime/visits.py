@@ -18,7 +18,6 @@ from ruleloop.runtime.plan import plan_of
 from ruleloop.runtime.privacy.vault import Vault
 from ruleloop.runtime.scene import Scene
 from ruleloop.runtime.seam import LiveSeam
-from ruleloop.runtime.stops import fall_in
 from ruleloop.runtime.storing.codec import encode
 from ruleloop.runtime.storing.entries import Cause, Closing, Opening, Turn, read_commit
 from ruleloop.runtime.storing.journal import Journal
@@ -27,6 +26,7 @@ from ruleloop.runtime.telemetry import tracing
 from ruleloop.runtime.telemetry.logs import log_watcher, warn
 from ruleloop.runtime.turns import take_turn
 from ruleloop.runtime.upkeep import abandon, next_due
+from ruleloop.runtime.waiting import give_way
 from ruleloop.stores import Lease, TentativeLease
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Visit:
                 return first
             journal = self._journal
         if crowded := self._host.is_crowded:
-            await fall_in()
+            await give_way()
         if rules.masked and message.text and plan_of(rules).remembered:
             facts = await self._host.outside.shelf.facts(owner_of(message.user, self._session))
             hide_remembered(rules, journal.state.vault, facts.values(), message.text)
@@ -70,7 +70,7 @@ class Visit:
         arrived_after = self._lease.arrived_after if queued_after is None else queued_after
         opening.early = arrived_after < journal.state.session.asked
         if crowded:
-            await fall_in()
+            await give_way()
         return await self._take(opening, later=queued or message.event is not None, release=True, stream=stream)
 
     async def wake(self, now: float | None = None) -> Turn | None:

@@ -11,7 +11,11 @@ from typing import Any
 
 @coroutine
 def give_way() -> Generator[None]:
-    """`asyncio.sleep(0)`."""
+    """`asyncio.sleep(0)`.
+
+    Turns in a crowd also do this between their stages, and so pass through each one together. A whole turn is more
+    code than a processor's caches and branch predictors hold, and one stage is not.
+    """
     yield
 
 
