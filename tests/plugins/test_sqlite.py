@@ -96,7 +96,7 @@ async def test_a_tentative_lease_that_commits_once_takes_no_ticket(path):
     store = SqliteStore(f"sqlite:///{path}")
     await store.open()
     statements = []
-    store._database.connection.set_trace_callback(statements.append)
+    store._database._db.set_trace_callback(statements.append)
     await store.glance("s", "m1").commit(Record(2, 1.0, "{}", closes=True), release=True)
     await store.close()
     assert statements.count("COMMIT") == 1
@@ -108,7 +108,7 @@ async def test_commits_that_come_together_share_one_synced_transaction(path):
     await store.open()
     leases = [await store.acquire(str(number)) for number in range(10)]
     statements = []
-    store._database.connection.set_trace_callback(statements.append)
+    store._database._db.set_trace_callback(statements.append)
     await asyncio.gather(*(lease.commit(Record(1, 1.0, "{}")) for lease in leases))
     await store.close()
     assert statements[0] == "PRAGMA synchronous = FULL"

@@ -29,10 +29,11 @@ class Database:
     def __init__(self, path: str) -> None:
         self._path = path
         try:
-            self.connection = sqlite3.connect(path, timeout=0, isolation_level=None)
+            self._db = sqlite3.connect(path, timeout=0, isolation_level=None)
         except sqlite3.Error as error:
             raise self._failure(error) from error
         self.expected: set[object] = set()
+        self._is_peeking = False
         self._synced: bool | None = None
         self._queue: list[_Write] = []
         self._flusher: asyncio.Task[None] | None = None
@@ -40,19 +41,39 @@ class Database:
     async def close(self) -> None:
         if self._flusher:
             await self._flusher
-        self.connection.close()
+        self._stop_peeking()
+        self._db.close()
 
     async def run(self, work: Work[T]) -> T:
         """Run `work` now, and again for as long as another process has the file locked."""
         give_up = None
         while True:
             try:
-                return work(self.connection)
+                if self._is_peeking:
+                    self._stop_peeking()
+                return work(self._db)
             except sqlite3.Error as error:
                 give_up = give_up or time.monotonic() + BUSY_SECONDS
                 if not _is_busy(error) or time.monotonic() > give_up:
                     raise self._failure(error) from error
             await asyncio.sleep(random.uniform(0.0005, 0.003))
+
+    def peek(self, query: str, parameters: Sequence[object]) -> Any:
+        """A row as it was at some moment of this turn of the loop. Raises `sqlite3.Error`.
+
+        Those who peek together share a transaction, and so the cost of its locks.
+        """
+        db = self._db
+        if self.expected and not db.in_transaction:
+            db.execute("BEGIN")
+            self._is_peeking = True
+            asyncio.get_running_loop().call_soon(self._stop_peeking)
+        return db.execute(query, parameters).fetchone()
+
+    def _stop_peeking(self) -> None:
+        if self._is_peeking:
+            self._is_peeking = False
+            self._db.rollback()
 
     @property
     def is_idle(self) -> bool:
@@ -78,9 +99,9 @@ class Database:
     async def transaction(self, *, writes: bool) -> AsyncIterator[sqlite3.Connection]:
         """A synced transaction that may wait between its statements."""
         try:
-            self._sync(True)
+            await self.run(lambda _: self._sync(True))
             await self.run(lambda db: db.execute("BEGIN IMMEDIATE" if writes else "BEGIN"))
-            with self.connection as db:
+            with self._db as db:
                 yield db
         except sqlite3.Error as error:
             raise self._failure(error) from error
@@ -122,11 +143,11 @@ class Database:
     def _sync(self, synced: bool) -> None:
         """An unsynced transaction still survives the process, and reaches the disk with the next synced one."""
         if synced != self._synced:
-            self.connection.execute("PRAGMA synchronous = FULL" if synced else "PRAGMA synchronous = NORMAL")
+            self._db.execute("PRAGMA synchronous = FULL" if synced else "PRAGMA synchronous = NORMAL")
             self._synced = synced
 
     def _transact(self, works: Sequence[Work[T]]) -> list[T]:
-        db = self.connection
+        db = self._db
         db.execute("BEGIN IMMEDIATE")
         try:
             results = [work(db) for work in works]

@@ -79,7 +79,7 @@ class SqliteLease:
         if session in line.latest:
             return None
         try:
-            row = line.database.connection.execute(_GLANCE, (session, message_id)).fetchone()
+            row = line.database.peek(_GLANCE, (session, message_id))
         except sqlite3.Error:
             return None  # `acquire` waits for the file, or says what is wrong with it.
         if row is None:
