@@ -31,7 +31,7 @@ services:
     ports: ["127.0.0.1:8002:8000"]
   worker:
     <<: *lasting
-    command: [worker, --published, "${RULESET_NAME:-support-desk}"]
+    command: [worker, --published, "${RULESET_NAME:-support-desk}", --metrics-port, "9100", --metrics-host, 0.0.0.0]
   publish:
     <<: *ruleloop
     command: [publish, /ruleset]

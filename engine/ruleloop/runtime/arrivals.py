@@ -26,11 +26,9 @@ MISFITS = 2
 INBOX_EVENTS = 100
 
 
-async def receive_text(scene: Scene) -> None:
-    heard, task = scene.opening.heard, scene.state.asking
-    if task is None:
-        begin_task(scene, None)
-        return
+async def receive_answer(scene: Scene, task: Task) -> None:
+    """A text that came while this task's question was open."""
+    heard = scene.opening.heard
     assert task.question
     context = Context(scene, task, task.question.scopes)
     if heard.word == "cancel":

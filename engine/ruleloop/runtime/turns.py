@@ -71,8 +71,9 @@ async def _receive(scene: Scene) -> None:
     lapse(scene)
     if opening.cause != "message":
         return _RECEIVERS[opening.cause](scene)
+    asking = scene.state.asking
     # An answer in Latin letters, such as "ok" or a name, does not end a conversation in Chinese.
-    if heard.language and (heard.language != "en" or not (scene.state.asking or heard.word)):
+    if heard.language and (heard.language != "en" or not (asking or heard.word)):
         session.language = heard.language
     if scene.rules.breakers and not await breakers.admit(scene):
         opening.heard = Heard(withheld=True, language=heard.language)
@@ -85,9 +86,11 @@ async def _receive(scene: Scene) -> None:
         progress.ending = blocked(heard.blocked_by, "the message")
         return say_refusal(_taskless(scene), heard.blocked_by)
     session.active = opening.now
-    if session.offering and not scene.state.asking and answer_offer(_taskless(scene)):
-        return None
-    return await arrivals.receive_text(scene)
+    if asking:
+        await arrivals.receive_answer(scene, asking)
+    elif not (session.offering and answer_offer(_taskless(scene))):
+        arrivals.begin_task(scene, None)
+    return None
 
 
 async def _judged(scene: Scene, heard: Heard) -> Heard:

@@ -29,9 +29,10 @@ _TAKE_IF_FREE = f"INSERT INTO leases SELECT ?1, ?2, ?3, ?4 WHERE {_NO_TICKETS}"
 _GLANCE = f"""SELECT id, previous, number, at, body, updated,
     closes AND {_NO_TICKETS} AND NOT EXISTS (SELECT 1 FROM journal WHERE session = ?1 AND answers = ?2)
     FROM sessions JOIN journal ON id = head WHERE sessions.session = ?1"""
-_APPEND = "INSERT OR REPLACE INTO journal SELECT ?2, ?3, ?1, ?4, ?5, ?6, ?7, ?8 WHERE"
-_APPEND_IF_HELD = f"{_APPEND} EXISTS (SELECT 1 FROM leases WHERE session = ?1 AND ticket = ?9 AND holder = ?10)"
-_APPEND_IF_UNCHANGED = f"""{_APPEND} {_NO_TICKETS}
+_APPEND = "INTO journal SELECT ?2, ?3, ?1, ?4, ?5, ?6, ?7, ?8 WHERE"
+_APPEND_IF_HELD = f"""INSERT OR REPLACE {_APPEND}
+    EXISTS (SELECT 1 FROM leases WHERE session = ?1 AND ticket = ?9 AND holder = ?10)"""
+_APPEND_IF_UNCHANGED = f"""INSERT OR FAIL {_APPEND} {_NO_TICKETS}
     AND (SELECT head, updated FROM sessions WHERE session = ?1) IS (?9, ?10)"""
 _SUMMARISE = "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 

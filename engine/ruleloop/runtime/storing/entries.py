@@ -22,7 +22,7 @@ FORMAT = 1
 Cause = Literal["message", "event", "timer", "pause", "resume", "cancel", "settle"]
 
 
-class Turn(Struct, frozen=True):
+class Turn(Struct, frozen=True, omit_defaults=True):
     """The answer to a message. `detail` tells a ruleset's author what went wrong; `number` is its place in the feed."""
 
     session: str
