@@ -4,6 +4,7 @@
 """
 
 import argparse
+import gc
 import json
 import os
 import re
@@ -17,13 +18,14 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import httpx
+import uvicorn
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 from table_shapes import Dice, plain, ruleset_text
 from timing import print_table
 
-from ruleloop.server.running import listen, run, url_of
+from ruleloop.server.running import listen, url_of
 
 TOKEN = "benchmark"
 CLIENTS = 32
@@ -83,7 +85,11 @@ def serve_nothing():
 
     listener = listen("127.0.0.1", 0)
     print(url_of(listener), file=sys.stderr, flush=True)
-    run(lambda: Starlette(routes=[Route("/", nothing, methods=["POST"])]), listener)
+    # As `ruleloop serve` sets them, but with uvicorn's own protocol.
+    gc.set_threshold(20_000)
+    options = {"access_log": False, "log_level": "warning", "proxy_headers": False, "server_header": False}
+    app = Starlette(routes=[Route("/", nothing, methods=["POST"])])
+    uvicorn.Server(uvicorn.Config(app, ws="none", **options)).run([listener])
 
 
 @contextmanager

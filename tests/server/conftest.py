@@ -14,6 +14,7 @@ import pytest
 import uvicorn
 
 from ruleloop.server.app import Settings, build_app
+from ruleloop.server.packets import GatheringProtocol
 from ruleloop.server.running import listen, url_of
 
 HERE = Path(__file__).parent
@@ -84,7 +85,8 @@ def in_a_thread(folder, **settings):
     front = Front(folder)
     usual = {"ruleset": front.ruleset, "store": f"sqlite:///{folder}/store.db", "plugins": (front.plugin,)}
     app = build_app(Settings(token=TOKEN, **usual | settings))
-    config = uvicorn.Config(app, lifespan="on", loop="asyncio", ws="none", log_config=None, proxy_headers=False)
+    options = {"loop": "asyncio", "http": GatheringProtocol, "ws": "none", "log_config": None, "proxy_headers": False}
+    config = uvicorn.Config(app, lifespan="on", **options)
     server = uvicorn.Server(config)
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

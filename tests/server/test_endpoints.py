@@ -1,6 +1,8 @@
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
+import httpx
 import pytest
 
 
@@ -140,3 +142,12 @@ def test_memory_and_erasure(front):
 
 def test_later_needs_a_store_with_queues(front):
     assert "postgresql" in front.post("/v1/messages/later", json={"text": "hello"}).json()["error"]["message"]
+
+
+def test_an_answer_arrives_whole_before_its_connection_closes(front):
+    address = httpx.URL(front.url)
+    with socket.create_connection((address.host, address.port)) as connection:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")
+        head, _, body = connection.recv(4096).partition(b"\r\n\r\n")
+        assert (head.split()[1], body) == (b"200", httpx.get(f"{front.url}/healthz").content)
+        assert connection.recv(4096) == b""

@@ -19,6 +19,7 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from ruleloop.errors import RuleloopError
+from ruleloop.server.packets import GatheringProtocol
 
 _BACKLOG = 2048
 # Longer than a load balancer keeps an idle connection, so that it never sends on one that is being closed.
@@ -55,6 +56,7 @@ def run(make_app: Callable[[], ASGIApp], listener: socket.socket, workers: int =
         workers=workers,
         lifespan="on",
         ws="none",
+        http=GatheringProtocol,
         backlog=_BACKLOG,
         log_config=_LOGGING,
         access_log=False,
