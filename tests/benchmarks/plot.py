@@ -20,8 +20,8 @@ bars = axes.barh(
     color=["#4f52d9" if ratio >= 1 else "#c2410c" for ratio in ratios],
 )
 axes.bar_label(bars, [f"{ratio:g}" for ratio in ratios], padding=3)
-axes.set(xscale="log", xlim=(0.04, 25), xlabel="times as fast as the peer")
-axes.set_xticks([0.1, 0.5, 1, 2, 10], ["0.1", "0.5", "1", "2", "10"])
+axes.set(xscale="log", xlim=(0.5, 40), xlabel="times as fast as the peer")
+axes.set_xticks([0.5, 1, 2, 5, 10, 20], ["0.5", "1", "2", "5", "10", "20"])
 axes.axvline(1, color="black", linewidth=0.8)
 axes.invert_yaxis()
 axes.spines[["top", "right"]].set_visible(False)
