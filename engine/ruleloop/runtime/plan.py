@@ -34,7 +34,7 @@ class Plan:
         self.waits = [step for route in routes for step in walk(route.do) if isinstance(step, WaitFor)]
         self.events = frozenset(step.event for step in self.waits)
         self.keeps_history = any(model.can_chat for model in rules.models.values())
-        self.restricted = [field for field in fields if field.visible_to]
+        self._restricted = [field for field in fields if field.visible_to]
         self._rules = rules
         self.why_not_sent = lru_cache(1024)(self._why_not_sent)
         self.outline: Callable[[str], Cell] = cache(lambda route: Cell.of(outline(rules.routes[route])))
@@ -51,11 +51,11 @@ class Plan:
         return "is written by a step" if overlaps((path,), self._rules.results) else None
 
     def hidden_from(self, route: str | None) -> list[Field]:
-        return [field for field in self.restricted if route not in (field.visible_to or ())]
+        return [field for field in self._restricted if route not in (field.visible_to or ())]
 
     def restricted_within(self, route: str | None) -> set[str]:
         """The fields with `visible_to` that a turn of this route may have spoken of."""
-        if not self.restricted:
+        if not self._restricted:
             return set()
         routes = self._rules.routes
 
@@ -64,7 +64,7 @@ class Plan:
             return [other for step in steps if isinstance(step, Run) for other in step.routes]
 
         entered = set(reachable(filter(None, (route, self._rules.routing.on_escalate)), run_by))
-        return {field.name for field in self.restricted if not entered.isdisjoint(field.visible_to or ())}
+        return {field.name for field in self._restricted if not entered.isdisjoint(field.visible_to or ())}
 
 
 @lru_cache(maxsize=8)

@@ -65,8 +65,7 @@ class LiveSeam:
         self._journal = journal
 
     async def read(self, key: str, fetch: Fetch) -> Any:
-        if self._journal.tentative:
-            await self._journal.secure()
+        await self._journal.secure()
         answer = await fetch(self._outside, self._journal)
         if answer:
             self._journal.add(Reading(key, encode(answer)))

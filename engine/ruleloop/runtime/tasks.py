@@ -117,7 +117,7 @@ async def _follow_routes(context: Context) -> None:
             if scene.is_crowded:
                 await give_way()
                 scene.yielded = time.monotonic()
-        if scene.plan.restricted and scene.plan.restricted_within(task.route):
+        if scene.plan.restricted_within(task.route):
             scene.state.session.discreet += (task.route,)
         root = Cursor.at_root(context, HANDLERS, task.route)
         when = scene.rules.routes[task.route].when

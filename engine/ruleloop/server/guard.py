@@ -43,7 +43,6 @@ class Guard:
     ) -> None:
         self._app = app
         self._token = os.fsencode(token)
-        self._usual_spelling = b"Bearer " + self._token
         self._public = public
         self._body_bytes = body_bytes
         self._at_once = at_once
@@ -67,8 +66,7 @@ class Guard:
             if path in self._public:
                 return await self._app(scope, receive, noting)
             headers = dict(scope["headers"])
-            if not compare_digest(authorization := headers.get(b"authorization", b""), self._usual_spelling):
-                self._check_token(authorization)
+            self._check_token(headers.get(b"authorization", b""))
             if int(headers.get(b"content-length", 0)) > self._body_bytes:
                 raise self._too_large()
             pool = self._take_place(path)
